@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(sverify VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+option(SVERIFY_TESTS "Build the tests and benchmarks" ON)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+# A layer sees only the headers of the layers that it names here.
+sverify_layer(model HOT)
+sverify_layer(formats HOT USES model LIBRARIES yaml-cpp nlohmann_json::nlohmann_json)
+sverify_layer(replay USES formats LIBRARIES nlohmann_json::nlohmann_json)
+sverify_layer(scheduler HOT USES model)
+sverify_layer(encoder USES model LIBRARIES z3::libz3)
+sverify_layer(policies USES encoder scheduler formats LIBRARIES yaml-cpp)
+sverify_layer(verifier USES policies replay LIBRARIES Threads::Threads)
+sverify_layer(report USES verifier LIBRARIES nlohmann_json::nlohmann_json)
+sverify_layer(cli USES report LIBRARIES Boost::program_options)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/cli/main.cpp)
+  add_executable(sverify cli/main.cpp)
+  target_link_libraries(sverify PRIVATE sverify_cli)
+endif()
+
+if(SVERIFY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

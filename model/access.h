@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/site.h"
+
+// Who may submit where (SUB-2, SUB-3, SUB-5, SUB-6).
+namespace sverify {
+
+// The partition, QOS and association that a job runs under.
+struct Credentials {
+  PartitionId partition = kNone;
+  QosId qos = kNone;                  // none without a database
+  AssociationId association = kNone;  // none if the user has no association
+
+  auto operator<=>(const Credentials&) const = default;
+};
+
+// SUB-2. An empty account is the user's default.
+AssociationId find_association(const Site& site, const std::string& user,
+                               const std::string& account, PartitionId partition);
+// SUB-3
+Setting<QosId> default_qos(const Site& site, AssociationId association);
+// SUB-5: any QOS, unless `qos` is enforced.
+bool may_use_qos(const Site& site, AssociationId association, QosId qos);
+// SUB-6
+bool allows_account(const Site& site, PartitionId partition, AssociationId association);
+bool allows_qos(const Site& site, PartitionId partition, QosId qos);
+bool allows_user(const Site& site, PartitionId partition, const std::string& user);
+QosId partition_qos(const Site& site, PartitionId partition);
+// Inherited from the nearest ancestor that sets it.
+Setting<Count> association_priority(const Site& site, AssociationId association);
+
+}  // namespace sverify

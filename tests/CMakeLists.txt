@@ -1,0 +1,21 @@
+find_package(Catch2 2 REQUIRED)
+
+# tests/LAYER/*.cpp is one program, linked against that layer and the readers.
+foreach(layer model formats replay scheduler encoder policies verifier report cli)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(sources)
+    add_executable(test_${layer} ${sources})
+    target_include_directories(test_${layer} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(test_${layer} PRIVATE sverify_${layer} sverify_formats sverify_scheduler
+                                                yaml-cpp Catch2::Catch2WithMain)
+    add_test(NAME ${layer} COMMAND test_${layer} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  endif()
+endforeach()
+
+# tests/commands/test_*.py drive the built program as a user does.
+file(GLOB scripts CONFIGURE_DEPENDS commands/test_*.py)
+foreach(script ${scripts})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME ${name} COMMAND /usr/bin/python3 -B ${script} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT SVERIFY=${PROJECT_BINARY_DIR}/sverify)
+endforeach()
