@@ -7,6 +7,7 @@
 namespace sverify {
 
 inline constexpr std::size_t kMaxFileBytes = std::size_t{64} << 20;
+inline constexpr std::size_t kMaxFileLines = 4'000'000;
 
 struct TextFile {
   std::string path;  // as the user can open it: for diagnostics

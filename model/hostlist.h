@@ -15,6 +15,14 @@ struct Hostlist {
   std::string problem;  // empty if the list is valid; its size is tested before it is expanded
 };
 
+struct HostlistSize {
+  Count names = 0;
+  Count bytes = 0;
+  std::string problem;
+};
+
+// What expand_hostlist would give, without the names.
+HostlistSize measure_hostlist(std::string_view text);
 // SYN-8
 Hostlist expand_hostlist(std::string_view text);
 // "n[1-3],gpu07": expands to the same names in the same order.
