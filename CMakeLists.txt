@@ -21,10 +21,9 @@ sverify_layer(verifier USES policies replay LIBRARIES Threads::Threads)
 sverify_layer(report USES verifier LIBRARIES nlohmann_json::nlohmann_json)
 sverify_layer(cli USES report LIBRARIES Boost::program_options)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/cli/main.cpp)
-  add_executable(sverify cli/main.cpp)
-  target_link_libraries(sverify PRIVATE sverify_cli)
-endif()
+add_executable(sverify cli/main.cpp)
+target_link_libraries(sverify PRIVATE sverify_cli)
+target_compile_definitions(sverify PRIVATE SVERIFY_VERSION="${PROJECT_VERSION}")
 
 if(SVERIFY_TESTS)
   enable_testing()

@@ -5,11 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "formats/site_reader.h"
 #include "model/site.h"
 
 namespace sverify {
 
-enum ExitStatus { kPassed = 0, kFailed = 1, kBadInput = 2, kUndecided = 3 };
+enum ExitStatus { kPassed = 0, kFailed = 1, kBadInput = 2, kUndecided = 3, kInternalError = 70 };
 
 struct Option {
   enum class Kind { Flag, Value, Repeated };
@@ -35,14 +36,22 @@ struct Arguments {
 
 struct Subcommand {
   std::string name;
-  std::string operands;  // "[SITE]"
+  std::string operands;  // "[SITE]"; with "--" in it, the words after "--" are not operands
   std::string summary;
   std::size_t min_operands = 0;
   std::size_t max_operands = 0;
   std::vector<Option> options;  // beside --accounting, --slurm-version, --format, -o and --help
   int (*run)(const Arguments&) = nullptr;
+  std::vector<std::string> formats{"text", "json"};  // what --format accepts; the first by default
+  std::string details;                               // a paragraph for --help and the man page
+  std::vector<std::string> examples;                 // command lines, without "sverify "
+  bool reads_site = true;                            // takes --accounting and --slurm-version
 };
 
+// --accounting and --slurm-version; with the prefix "old-", the old side's where they are given.
+ReadOptions read_options(const Arguments& arguments, const std::string& prefix = {});
+// On standard error, with control characters made harmless.
+void print_diagnostics(const std::vector<Diagnostic>& diagnostics);
 // Reads the site with --accounting and --slurm-version, and prints its warnings on standard error.
 Site load_site(const std::string& path, const Arguments& arguments);
 // To the file that -o names, whole or not at all, or else to standard output.

@@ -1,0 +1,22 @@
+#include "cli/commands.h"
+
+namespace sverify {
+
+const std::vector<Subcommand>& commands() {
+  // clang-format off
+  static const std::vector<Subcommand> table = {
+      // Verify a configuration.
+
+      // Run a trace.
+
+      // Look at a site.
+
+      // Look at a live cluster.
+
+      // Learn.
+  };
+  // clang-format on
+  return table;
+}
+
+}  // namespace sverify
