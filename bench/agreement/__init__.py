@@ -1,0 +1,1 @@
+"""Compares the reference scheduler with real Slurm on random sites and traces."""
