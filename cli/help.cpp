@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "cli/command_line.h"
-#include "formats/strings.h"
+#include "report/printable.h"
 
 namespace sverify {
 namespace {
@@ -14,18 +15,7 @@ constexpr std::size_t kWidth = 80;
 
 // The caller has already written `indent` columns of the first line.
 std::string wrapped(const std::string& text, std::size_t indent) {
-  std::string result;
-  std::size_t column = indent;
-  for (const std::string_view word : split(text, ' ')) {
-    if (column > indent) {
-      const bool fits = column + 1 + word.size() <= kWidth;
-      result += fits ? " " : "\n" + std::string(indent, ' ');
-      column = fits ? column + 1 : indent;
-    }
-    result += word;
-    column += word.size();
-  }
-  return result + "\n";
+  return join(wrap(text, kWidth - indent), "\n" + std::string(indent, ' ')) + "\n";
 }
 
 std::string sentence(std::string text) {
@@ -86,8 +76,8 @@ std::string program_help(const std::vector<Subcommand>& commands) {
   for (const Subcommand& command : commands) entries.push_back({command.name, command.summary});
   return "Usage: sverify COMMAND [OPTIONS]\n\n" + wrapped(sentence(kPurpose), 0) +
          section("Commands", entries) + section("Exit status", exit_status_help()) +
-         "\n`sverify COMMAND --help` lists a command's options; `sverify --version` prints the\n"
-         "version. To begin: sverify check /etc/slurm\n";
+         "\n`sverify COMMAND --help` lists a command's options, and `sverify --version`\n"
+         "prints the version. To begin: sverify check /etc/slurm\n";
 }
 
 std::string command_help(const Subcommand& command) {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import textwrap
@@ -13,6 +14,16 @@ SVERIFY = Path(os.environ.get("SVERIFY", ROOT / "build" / "sverify")).resolve()
 SHARED = ROOT.parent / "shared" if (ROOT.parent / "shared" / "sites").is_dir() else None
 
 needs_shared = unittest.skipUnless(SHARED, "../shared is not there")
+
+
+def needs(*programs):
+    """Skips a test without these programs, except under .ci/run, which installs them."""
+    path = os.environ["PATH"] + ":/usr/sbin"
+    missing = [name for name in programs if not shutil.which(name, path=path)]
+    return unittest.skipIf(missing and "SVERIFY_NO_SKIP" not in os.environ, f"needs {missing}")
+
+
+needs_slurm = needs("slurmctld", "slurmdbd", "sbatch", "mariadbd")
 
 
 def run(*words, cwd=ROOT, env=None, timeout=300, program=SVERIFY, **options):
