@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,11 @@ struct Credentials {
   auto operator<=>(const Credentials&) const = default;
 };
 
+// Makes find_association take constant time.
+void index_users(Accounting& accounting);
+// Whether jobs have a QOS at all.
+bool has_database(const Site& site);
+
 // SUB-2. An empty account is the user's default.
 AssociationId find_association(const Site& site, const std::string& user,
                                const std::string& account, PartitionId partition);
@@ -26,9 +32,13 @@ Setting<QosId> default_qos(const Site& site, AssociationId association);
 bool may_use_qos(const Site& site, AssociationId association, QosId qos);
 // SUB-6
 bool allows_account(const Site& site, PartitionId partition, AssociationId association);
+// The same for a job of which only the account's name is known.
+bool allows_account_name(const Site& site, PartitionId partition, const std::string& account);
 bool allows_qos(const Site& site, PartitionId partition, QosId qos);
 bool allows_user(const Site& site, PartitionId partition, const std::string& user);
 QosId partition_qos(const Site& site, PartitionId partition);
+// LIM-1: the partition QOS and the job QOS, the one that prevails first. Either may be kNone.
+std::array<QosId, 2> qos_order(const Site& site, const Credentials& credentials);
 // Inherited from the nearest ancestor that sets it.
 Setting<Count> association_priority(const Site& site, AssociationId association);
 

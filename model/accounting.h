@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "model/partition.h"
@@ -89,6 +91,12 @@ struct Association {
   double raw_usage = 0;  // decayed billing seconds, from a snapshot
 };
 
+// Each user's rows among the first `covers` associations; rows added later are found by a scan.
+struct UserIndex {
+  std::size_t covers = 0;
+  std::unordered_map<std::string, std::vector<AssociationId>> rows;
+};
+
 // Unknown is not unset: without data, limits may exist that we cannot see.
 struct Accounting {
   bool associations_known = false;
@@ -99,6 +107,8 @@ struct Accounting {
   std::vector<Association> associations{Association{.account = "root", .qos = {{"normal"}}}};
   // Cells that were cut short, and so are neither set nor unset (SHO-1).
   std::vector<Location> unknown_values;
+  // Optional, for speed: see index_users in model/access.h. Reset it after removing a row.
+  std::shared_ptr<const UserIndex> user_index;
 
   QosId find_qos(const std::string& name) const {
     for (std::size_t id = 0; id < qos.size(); ++id) {

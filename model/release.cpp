@@ -35,6 +35,12 @@ constexpr Span kSpans[] = {
     {Behaviour::SharingNeedsASharingJob, 2605},
     {Behaviour::BackfillPlansOnOwnedNodes, 2605},
     {Behaviour::ExemptTimeCoversSuspension, 2605},
+    {Behaviour::AccountListsNeedEnforcement, 2302},
+    {Behaviour::GroupsObeyEnforcePartLimits, 2302},
+    {Behaviour::AccrueLimitsApplyTogether, 2405},
+    {Behaviour::AccountListReasonIsAWord, 2605},
+    {Behaviour::RequestCountsCpusPerGpu, 2605},
+    {Behaviour::MemoryCapRaisesCpusPerTask, 2605},
 };
 
 }  // namespace

@@ -23,18 +23,24 @@ enum class Behaviour {
   AccountListsCoverChildren,  // SUB-6
   DeferBatchIsItsOwnOption,   // SUB-13
   MultifactorAndConsTresByDefault,
-  EveryLimitReasonCounts,      // LIM-11
-  TopPriorityRespectsOrder,    // SUB-12
-  ReservationEndRoundsUp,      // BF-6
-  BuiltinAlwaysSorts,          // MAIN-12
-  PlanIgnoresOtherNodes,       // BF-5
-  BackfillExtendsTimeMin,      // BF-16
-  LinearNeverPlansLicenses,    // BF-14
-  OverdueJobsCountAsGone,      // BF-15
-  SharingNeedsASharingJob,     // SEL-6
-  BackfillPlansOnOwnedNodes,   // SEL-8
-  ExemptTimeCoversSuspension,  // PRE-6
-  GroupNodesAllowForVictims,   // PRE-13
+  EveryLimitReasonCounts,       // LIM-11
+  TopPriorityRespectsOrder,     // SUB-12
+  ReservationEndRoundsUp,       // BF-6
+  BuiltinAlwaysSorts,           // MAIN-12
+  PlanIgnoresOtherNodes,        // BF-5
+  BackfillExtendsTimeMin,       // BF-16
+  LinearNeverPlansLicenses,     // BF-14
+  OverdueJobsCountAsGone,       // BF-15
+  SharingNeedsASharingJob,      // SEL-6
+  BackfillPlansOnOwnedNodes,    // SEL-8
+  ExemptTimeCoversSuspension,   // PRE-6
+  GroupNodesAllowForVictims,    // PRE-13
+  AccountListsNeedEnforcement,  // SUB-6
+  GroupsObeyEnforcePartLimits,  // SUB-6
+  AccountListReasonIsAWord,     // LIM-12
+  AccrueLimitsApplyTogether,    // PRI-4
+  RequestCountsCpusPerGpu,      // SUB-10
+  MemoryCapRaisesCpusPerTask,   // DEM-6
 };
 
 bool has(Release release, Behaviour behaviour);
