@@ -227,6 +227,12 @@ void set_or_reset(Setting<T>& setting, const Assignment& a, const std::optional<
   setting = is_set ? Setting<T>{*value, a.origin} : Setting<T>{otherwise};
 }
 
+template <class T>
+void set_or_reset(Setting<std::optional<T>>& setting, const Assignment& a, std::optional<T> value) {
+  setting.value = value;
+  setting.origin = value ? a.origin : nullptr;
+}
+
 // A table prints GraceTime as a time (SHO-2); everywhere else it is seconds (CMD-5).
 std::optional<Seconds> grace_time(const Assignment& a) {
   const bool is_time = a.form != Form::Commands && a.field.value.find(':') != std::string::npos;
@@ -264,7 +270,7 @@ void assign(QosEntry& entry, const Assignment& a) {
     case Meaning::PreemptMode:
       return assign_preempt_mode(qos, a);
     case Meaning::ExemptTime:
-      return set_or_reset(qos.preempt_exempt_time, a, time_value(a), {});
+      return set_or_reset(qos.preempt_exempt_time, a, time_value(a));
     case Meaning::GraceTime:
       return set_or_reset(qos.grace_time, a, grace_time(a), Seconds{0});
     case Meaning::Flags:
@@ -272,7 +278,7 @@ void assign(QosEntry& entry, const Assignment& a) {
     case Meaning::UsageFactor:
       return set_or_reset(qos.usage_factor, a, real_number(a, kMaxFactor), 1.0);
     case Meaning::LimitFactor:
-      return set_or_reset(qos.limit_factor, a, real_number(a, kMaxFactor), {});
+      return set_or_reset(qos.limit_factor, a, real_number(a, kMaxFactor));
     case Meaning::UsageThreshold:
       return note_not_modelled(entry, a, "jobs pend while their fair share is below UsageThreshold",
                                real_number(a, kMaxFactor).value_or(0) > 0);
@@ -288,7 +294,7 @@ void assign(AssociationEntry& entry, const Assignment& a) {
     case Meaning::Limit:
       return assign_limit(association.limits, a);
     case Meaning::Priority:
-      return set_or_reset(association.priority, a, whole_number(a), {});
+      return set_or_reset(association.priority, a, whole_number(a));
     case Meaning::Shares:
       return assign_shares(association, a);
     case Meaning::QosList:
