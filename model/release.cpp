@@ -27,6 +27,7 @@ constexpr Span kSpans[] = {
     {Behaviour::ReservationEndRoundsUp, 2411},
     {Behaviour::BuiltinAlwaysSorts, 2411},
     {Behaviour::GroupNodesAllowForVictims, 2411},
+    {Behaviour::WillRunStaysInTrial, 2411},
     {Behaviour::PlanIgnoresOtherNodes, 2505},
     {Behaviour::BackfillExtendsTimeMin, 0, 1905},
     {Behaviour::BackfillExtendsTimeMin, 2505},
