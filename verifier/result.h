@@ -7,20 +7,15 @@
 
 #include "model/limits.h"
 #include "model/timeline.h"
+#include "policies/severity.h"
 
 namespace sverify {
 
 enum class Verdict { Violated, Proved, Bounded, Unknown, NotApplicable };
-enum class Severity { Note, Warning, Error };
 
 constexpr const char* to_string(Verdict verdict) {
   constexpr const char* kNames[] = {"violated", "proved", "bounded", "unknown", "not-applicable"};
   return kNames[static_cast<int>(verdict)];
-}
-
-constexpr const char* to_string(Severity severity) {
-  constexpr const char* kNames[] = {"note", "warning", "error"};
-  return kNames[static_cast<int>(severity)];
 }
 
 struct PropertyResult {

@@ -1,0 +1,93 @@
+#include "encoder/priority.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "encoder/rules.h"
+
+namespace sverify {
+namespace {
+
+// weight x amount / total
+Term weighted(double weight, const Term& amount, Count total) {
+  if (total <= 0) return 0;
+  return amount *
+         static_cast<Count>(std::llround(weight * kPriorityScale / static_cast<double>(total)));
+}
+
+Count total_of(const Site& site, TresId tres, PartitionId partition) {
+  const std::string& name = (*site.tres)[tres];
+  Count total = 0;
+  for (NodeClassId id = 0; id < static_cast<NodeClassId>(site.node_classes.size()); ++id) {
+    if (partition != kNone && !site.in_partition(id, partition)) continue;
+    const NodeClass& node = site.node_classes[id];
+    const Count each = tres == kCpu         ? *node.cpus
+                       : tres == kMemory    ? *node.real_memory
+                       : tres == kNode      ? 1
+                       : name == "gres/gpu" ? node.gres_count("gpu")
+                                            : 0;
+    total += each * node.size();
+  }
+  return total;
+}
+
+// Priority counts the CPUs that a job asks for, not those that it gets.
+Term requested(const Scene& scene, const Wave& wave, TresId tres) {
+  if (tres == kNode) return wave.width;
+  if (tres != kCpu) return scene.charge(wave, tres);
+  Term cpus = 0;
+  for (std::size_t i = 0; i < wave.shape.size(); ++i)
+    cpus = ite(wave.shape[i], wave.width * wave.role.menu[i].demand.min_cpus_per_node, cpus);
+  return cpus;
+}
+
+// PRI-5
+Term size_part(const Scene& scene, const Wave& wave) {
+  const PrioritySettings& settings = scene.site.priority;
+  if (*settings.weight_job_size == 0 || *settings.small_relative_to_time) return 0;
+  const double half = static_cast<double>(*settings.weight_job_size) / 2;
+  const Term size = weighted(half, wave.width, scene.site.node_count()) +
+                    weighted(half, requested(scene, wave, kCpu), total_of(scene.site, kCpu, kNone));
+  return *settings.favor_small ? *settings.weight_job_size * kPriorityScale - size : size;
+}
+
+}  // namespace
+
+Term scaled_priority(const Scene& scene, const Wave& wave, const Term& age) {
+  const Site& site = scene.site;
+  const PrioritySettings& settings = site.priority;
+  if (!*settings.multifactor) return kFirstBasicPriority * kPriorityScale;
+
+  const Count fair_share = wave.credentials().association == kNone ? 0 : *settings.weight_fairshare;
+  Terms parts = {(wave.who().fixed_priority + fair_share) * kPriorityScale, size_part(scene, wave),
+                 weighted(static_cast<double>(*settings.weight_age), least(age, *settings.max_age),
+                          *settings.max_age)};
+  for (const TresWeight& entry : *settings.weight_tres) {
+    const TresId tres = site.find_tres(entry.tres);
+    if (tres == kNone) continue;
+    const Count total =
+        *settings.no_normal_tres ? 1 : total_of(site, tres, wave.credentials().partition);
+    parts.push_back(weighted(entry.weight, requested(scene, wave, tres), total));
+  }
+  return sum(parts);
+}
+
+Term outranks(const Scene& scene, const Wave& older, const Term& older_age, const Wave& newer,
+              const Term& newer_age) {
+  const int rank = fixed_rank(scene.site, older.who(), newer.who());
+  if (rank != 0) return rank > 0;
+  return scaled_priority(scene, older, older_age) >= scaled_priority(scene, newer, newer_age);
+}
+
+Count priority_leeway(const Site& site) {
+  constexpr Count kHighest = 0xffffffff;
+  const PrioritySettings& settings = site.priority;
+  double leeway = static_cast<double>(*settings.weight_fairshare + *settings.weight_job_size);
+  for (const TresWeight& entry : *settings.weight_tres) {
+    if (*settings.no_normal_tres && entry.weight != 0) return kHighest;
+    leeway += std::abs(entry.weight);
+  }
+  return static_cast<Count>(std::min<double>(leeway, kHighest));
+}
+
+}  // namespace sverify

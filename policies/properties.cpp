@@ -1,0 +1,25 @@
+#include "policies/properties.h"
+
+namespace sverify {
+
+Properties built_in_properties() {
+  return {
+      // starvation
+
+      // preemption
+
+      // protection
+
+      // inversion
+
+      // stranding
+
+      // idle
+
+      // never-runs
+
+      // limits
+  };
+}
+
+}  // namespace sverify

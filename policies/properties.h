@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "policies/property.h"
+
+namespace sverify {
+
+using Properties = std::vector<std::shared_ptr<const Property>>;
+
+// Gravest first: a cause is reported under the first property that it violates.
+Properties built_in_properties();
+
+}  // namespace sverify
