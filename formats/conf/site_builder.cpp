@@ -1,0 +1,174 @@
+#include "formats/conf/site_builder.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "formats/accounting_reader.h"
+#include "formats/conf/case_files.h"
+#include "formats/conf/globals.h"
+#include "formats/conf/nodes.h"
+#include "formats/conf/not_modelled.h"
+#include "formats/conf/partitions.h"
+#include "formats/conf/release_choice.h"
+#include "formats/conf/syntax.h"
+#include "formats/conf/values.h"
+
+namespace sverify::conf {
+namespace {
+
+class SiteBuilder {
+ public:
+  explicit SiteBuilder(const std::shared_ptr<SiteSources>& sources)
+      : sources_(*sources), problems_(sources->chosen_release.has_value()) {
+    site_.sources = sources;
+    site_.folder = sources_.folder.path().empty() ? "." : sources_.folder.path();
+    if (sources_.chosen_release) release_ = {*sources_.chosen_release, "as requested"};
+  }
+
+  Site build() {
+    parse_files();
+    check_values(sources_.statements, problems_);
+    check_values(sources_.gres, problems_);
+    ReleaseChoice choice = choose_release(sources_.statements, release_, problems_);
+    site_.release = choice.release;
+    site_.release_reason = std::move(choice.reason);
+    read_cluster();
+    problems_.throw_errors();
+    list_not_modelled(sources_.statements, site_);
+    note_topology();
+    site_.warnings = problems_.warnings();
+    read_accounting_files();
+    return std::move(site_);
+  }
+
+ private:
+  void note(const TextFile& file) {
+    if (noted_.insert(&file).second) site_.files.push_back(file.name);
+  }
+
+  const TextFile* beside(const std::string& name) {
+    const TextFile* file = sources_.folder.find(name);
+    if (file != nullptr) note(*file);
+    return file;
+  }
+
+  std::vector<Statement> parse(const TextFile& file, Scope scope) {
+    Parsed parsed =
+        parse_conf(file, scope, sources_.folder,
+                   release_ ? std::optional(release_->release) : std::nullopt, problems_);
+    for (const TextFile* read : parsed.files) note(*read);
+    complete_ = complete_ && parsed.complete;
+    return std::move(parsed.statements);
+  }
+
+  void parse_files() {
+    if (!release_) release_ = release_in_comment(*sources_.main, problems_);
+    sources_.statements = parse(*sources_.main, Scope::Global);
+    if (const TextFile* gres = beside("gres.conf")) sources_.gres = parse(*gres, Scope::GresConf);
+  }
+
+  void read_cluster() {
+    const Record globals = global_keys(sources_.statements);
+    read_globals(globals, site_, problems_);
+    NodeInput input{sources_.statements,
+                    sources_.gres,
+                    read_partitions(sources_.statements, site_, problems_),
+                    {}};
+    ScontrolCommands commands;
+    if (const TextFile* file = beside("scontrol.txt"))
+      commands = read_scontrol_commands(*file, site_, problems_);
+    if (const TextFile* file = beside("groups.txt")) site_.groups = read_groups(*file);
+    input.changes = commands.state_changes();
+
+    // Where lines are lost, every list that names their nodes would be an error too.
+    const bool nodes_known = complete_ && has_nodes();
+    if (!nodes_known) {
+      input.partition_nodes.clear();
+      input.changes.clear();
+    }
+    read_nodes(input, site_, problems_);
+    if (nodes_known) {
+      for (const Statement& pairs : commands.reservations)
+        read_reservation(pairs, kTimeZero, site_, problems_);
+    }
+    if (complete_) check_required(globals);
+  }
+
+  bool has_nodes() const {
+    const auto& all = sources_.statements;
+    const auto defines = [](const Statement& line) {
+      return line.scope == Scope::Node && !line.sets_defaults();
+    };
+    const auto is_lost = [](const Statement& line) {
+      return line.head().known == nullptr && line.pairs.size() > 1;
+    };
+    return std::any_of(all.begin(), all.end(), defines) &&
+           std::none_of(all.begin(), all.end(), is_lost) &&
+           std::none_of(all.begin(), all.end(), [&](const Statement& line) {
+             return defines(line) && line.head().known == nullptr;
+           });
+  }
+
+  // SYN-15
+  void check_required(const Record& globals) {
+    const std::string& path = sources_.main->path;
+    const auto& all = sources_.statements;
+    const auto partition = std::find_if(all.begin(), all.end(), [](const Statement& line) {
+      return line.scope == Scope::Partition;
+    });
+    if (std::none_of(all.begin(), all.end(), [](const Statement& line) {
+          return line.scope == Scope::Node && !line.sets_defaults();
+        })) {
+      const Pair at =
+          partition != all.end() ? partition->head() : Pair{.file = sources_.main, .line = 1};
+      problems_.error(at, "the site has no nodes: no NodeName line defines any",
+                      "add the NodeName lines, or the file that holds them with an Include");
+    } else if (site_.partitions.empty()) {
+      problems_.add({Diagnostic::Level::Error, path, 1, "the site has no partition",
+                     "add a PartitionName line"});
+    }
+    const auto missing = [&](const std::string& key) {
+      problems_.add({Diagnostic::Level::Warning, path, 0, "slurmctld does not start without " + key,
+                     "set it", true});
+    };
+    if (globals.find("ClusterName") == nullptr) missing("ClusterName");
+    if (globals.strongest({"SlurmctldHost", "ControlMachine"}) == nullptr) missing("SlurmctldHost");
+  }
+
+  // From 25.05 this file turns topology on without any key.
+  void note_topology() {
+    if (sources_.folder.find("topology.yaml") == nullptr) return;
+    site_.not_modelled.push_back({{"topology.yaml", 0, "topology.yaml", ""},
+                                  std::string(find_key(Scope::Global, "TopologyPlugin")->note)});
+  }
+
+  void read_accounting_files() {
+    std::vector<TextFile> files;
+    for (const TextFile* file : sources_.accounting) {
+      note(*file);
+      files.push_back(*file);
+    }
+    std::vector<Diagnostic> found;
+    read_accounting(files, site_, found);
+    const auto warnings = std::stable_partition(
+        found.begin(), found.end(),
+        [](const Diagnostic& entry) { return entry.level == Diagnostic::Level::Error; });
+    if (warnings != found.begin()) throw InputError({found.begin(), warnings});
+    site_.warnings.insert(site_.warnings.end(), warnings, found.end());
+  }
+
+  SiteSources& sources_;
+  Problems problems_;
+  Site site_;
+  std::optional<ReleaseChoice> release_;
+  std::unordered_set<const TextFile*> noted_;
+  bool complete_ = true;
+};
+
+}  // namespace
+
+Site build_site(const std::shared_ptr<SiteSources>& sources) {
+  return SiteBuilder(sources).build();
+}
+
+}  // namespace sverify::conf

@@ -1,0 +1,73 @@
+#include "formats/site_reader.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "formats/accounting_reader.h"
+#include "formats/conf/site_builder.h"
+#include "formats/site_sources.h"
+
+namespace sverify {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kMainFile = "slurm.conf";
+constexpr const char* kCommandList = "sacctmgr.txt";
+
+std::string usual_place() {
+  std::error_code error;
+  if (fs::exists(kMainFile, error)) return kMainFile;
+  const char* named = std::getenv("SLURM_CONF");
+  if (named != nullptr && *named != '\0') return named;
+  if (fs::exists(fs::path("/etc/slurm") / kMainFile, error)) return "/etc/slurm";
+  throw InputError("", 0, "there is no slurm.conf here, in $SLURM_CONF or in /etc/slurm",
+                   "name the file or its folder");
+}
+
+// The command list comes last, since its commands change what the other files describe.
+void find_accounting(SiteSources& sources) {
+  for (const std::string& name : sources.folder.names()) {
+    const bool is_leftover = name.ends_with(".orig") || name.ends_with(".rej") ||
+                             name.ends_with(".bak") || name.ends_with('~');
+    if (!name.starts_with("sacctmgr") || name == kCommandList || is_leftover) continue;
+    const TextFile* file = sources.folder.find(name);
+    if (file != nullptr && is_accounting(*file)) sources.accounting.push_back(file);
+  }
+  if (const TextFile* file = sources.folder.find(kCommandList)) sources.accounting.push_back(file);
+}
+
+Site read_sources(const std::shared_ptr<SiteSources>& sources, const ReadOptions& options) {
+  if (sources->main == nullptr) {
+    throw InputError(sources->folder.path(), 0, "there is no slurm.conf in this folder",
+                     "name the file, or the folder that holds it");
+  }
+  find_accounting(*sources);
+  for (const std::string& path : options.accounting) {
+    const TextFile* file = &sources->folder.open(path);
+    std::erase(sources->accounting, file);
+    sources->accounting.push_back(file);
+  }
+  sources->chosen_release = options.release;
+  return conf::build_site(sources);
+}
+
+}  // namespace
+
+Site read_site(const std::string& path, const ReadOptions& options) {
+  const fs::path place = path.empty() ? usual_place() : path;
+  std::error_code error;
+  const bool is_folder = fs::is_directory(place, error);
+  auto sources = std::make_shared<SiteSources>((is_folder ? place : place.parent_path()).string());
+  sources->main = is_folder ? sources->folder.find(kMainFile) : &sources->folder.open(place);
+  return read_sources(sources, options);
+}
+
+Site read_site(const std::vector<TextFile>& files, const ReadOptions& options) {
+  auto sources = std::make_shared<SiteSources>("", files);
+  sources->main = sources->folder.find(kMainFile);
+  return read_sources(sources, options);
+}
+
+}  // namespace sverify
