@@ -41,6 +41,7 @@ enum class Behaviour {
   AccrueLimitsApplyTogether,    // PRI-4
   RequestCountsCpusPerGpu,      // SUB-10
   MemoryCapRaisesCpusPerTask,   // DEM-6
+  WillRunStaysInTrial,          // BF-5
 };
 
 bool has(Release release, Behaviour behaviour);
