@@ -114,7 +114,7 @@ std::optional<PartitionFault> check_partition_lists(const Site& site,
         obstacle("SUB-6", "Invalid account or account/partition combination specified",
                  {list.origin}),
         has(site.release, Behaviour::AccountListReasonIsAWord)
-            ? "AccountNotAllowed"
+            ? "PartitionConfig"
             : list_sentence("account", partition, *partition.allow_accounts,
                             *partition.deny_accounts, account)};
   }

@@ -1,0 +1,100 @@
+#include "scheduler/simulate.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/load_case.h"
+#include "model/duration.h"
+#include "report/timeline.h"
+
+namespace sverify {
+namespace {
+
+// Past this nobody reads the events, and recording why each job waits costs time and memory.
+constexpr std::size_t kMostJobsInTimeline = 200;
+
+// A bare number is seconds, as in a trace.
+std::optional<Seconds> time_option(const Arguments& arguments, const std::string& name) {
+  const std::optional<std::string> text = arguments.value(name);
+  if (!text) return std::nullopt;
+  const bool bare = text->find_first_not_of("0123456789") == std::string::npos;
+  const bool ambiguous =
+      std::count(text->begin(), text->end(), ':') == 1 && text->find('-') == std::string::npos;
+  const std::optional<Seconds> time = parse_duration(bare ? *text + "s" : *text);
+  if (!time || ambiguous || *time > 10 * kYear) {
+    throw InputError("", 0, fmt::format("--{} cannot be '{}'", name, *text),
+                     "write seconds, H:MM:SS, or a time such as 90m or 2d, of at most ten years");
+  }
+  return time;
+}
+
+std::string heading(const Case& input, const Arguments& arguments) {
+  const Site& site = input.site;
+  std::vector<std::string> files = site.files;
+  files.push_back(input.trace_path);
+  std::string text =
+      printable(fmt::format("{} for {}, as Slurm {}, {}", plural(site.node_count(), "node"),
+                            spoken_time(input.trace.until), to_string(site.release),
+                            site.release_reason)) +
+      "\n";
+  text += printable("read " + listed(files, 8)) + "\n";
+  if (arguments.has("set")) text += printable("with " + listed(arguments.values("set"))) + "\n";
+  std::vector<std::string> left_out;
+  left_out.reserve(site.not_modelled.size());
+  for (const NotModelled& entry : site.not_modelled)
+    left_out.push_back(fmt::format("{} ({}:{})", entry.at.setting, entry.at.file, entry.at.line));
+  if (!left_out.empty()) text += printable("not modelled: " + listed(left_out, 4)) + "\n";
+  return text + "\n";
+}
+
+int run(const Arguments& arguments) {
+  const bool json = arguments.choice("format", {"text", "json"}) == "json";
+  const Style style{wants_colour(arguments)};
+  SimulateOptions options;
+  options.phase = arguments.number("phase", 0, kDay).value_or(0);
+  Case input = load_case(arguments);
+  input.trace.until = time_option(arguments, "until").value_or(input.trace.until);
+
+  const bool lists_events =
+      arguments.has("timeline") || input.trace.jobs.size() <= kMostJobsInTimeline;
+  options.explain = json || lists_events;
+  const Timeline timeline = simulate(input.site, input.trace, options);
+  if (json) {
+    emit(timeline_json(input.site, timeline), arguments);
+    return kPassed;
+  }
+  const std::string events = lists_events ? timeline_text(input.site, input.trace, timeline, style)
+                                          : "  (add --timeline to list the events)\n";
+  emit(heading(input, arguments) + events + "\n" + waits_text(input.site, timeline, style),
+       arguments);
+  return kPassed;
+}
+
+}  // namespace
+
+Subcommand simulate_command() {
+  using Kind = Option::Kind;
+  return {
+      .name = "simulate",
+      .operands = "[CASE | SITE TRACE]",
+      .summary = "run a trace or sacct history on the reference scheduler",
+      .max_operands = 2,
+      .options = {{"trace", Kind::Value, "FILE",
+                   "a trace.yaml or `sacct -P` history; default: trace.yaml beside the site"},
+                  {"set", Kind::Repeated, "KEY=VALUE", "change a setting for this run only"},
+                  {"phase", Kind::Value, "SECONDS",
+                   "delay the trace against Slurm's periodic timers"},
+                  {"until", Kind::Value, "TIME", "stop here, not at the trace's own end"},
+                  {"timeline", Kind::Flag, "", "list the events even for more than 200 jobs"}},
+      .run = run,
+      .details =
+          "Prints each submission, start, wait, preemption and end, then the waits per partition "
+          "and account. A CASE is a site's folder with a trace.yaml.",
+      .examples = {"simulate examples/grpnodes",
+                   "simulate /etc/slurm history.txt --set bf_window=4320"},
+  };
+}
+
+}  // namespace sverify
