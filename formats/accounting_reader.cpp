@@ -5,6 +5,7 @@
 #include "formats/accounting/database.h"
 #include "formats/accounting/forms.h"
 #include "formats/strings.h"
+#include "model/access.h"
 
 namespace sverify {
 namespace accounting {
@@ -34,23 +35,33 @@ class Reader {
     drop_inherited_values(database_);
     run_commands();
     finish(database_, site_);
+    index_users(site_.accounting);
   }
 
  private:
   void parse(const TextFile& file) {
-    const Lines lines = lines_of(file);
-    if (has_commands(lines) && !is_dump(lines)) {
+    Lines lines = lines_of(file);
+    if (is_json(file, lines)) return add(read_json(file, lines, problems_));
+    if (is_manager_state(lines))
+      return listings_.push_back(read_manager_state(file, lines, problems_));
+    const bool had_table = has_table(lines);
+    if (had_table) add(take_tables(file, lines, problems_));
+    const bool had_dump = is_dump(lines);
+    if (had_dump) listings_.push_back(take_dump(file, lines, problems_));
+    if (has_commands(lines)) {
       for (Command& command : read_commands(file, lines, problems_)) {
         if (command.verb == Command::Verb::Load) parse_loaded(command);
         commands_.push_back(std::move(command));
       }
-    } else if (is_dump(lines)) {
-      listings_.push_back(read_dump(file, lines, problems_));
-    } else if (!is_blank(lines)) {
+    } else if (!had_table && !had_dump && !is_blank(lines)) {
       problems_.error(
           {&file, 1}, "this is not accounting data in a form that sverify knows",
-          "give sacctmgr commands, a dump, or `sacctmgr -P show` output with its header");
+          "give sacctmgr commands, a dump, or what `sacctmgr -P show` prints, with its header");
     }
+  }
+
+  void add(std::vector<Listing> listings) {
+    for (Listing& listing : listings) listings_.push_back(std::move(listing));
   }
 
   // `load FILE` looks beside the list, as an Include does in a configuration repository.
@@ -63,10 +74,10 @@ class Reader {
     if (name.starts_with('/')) name.erase(0, folder_of(name).size());
     const TextFile* file = find_loaded(command, name);
     if (file == nullptr) return;
-    const Lines lines = lines_of(*file);
+    Lines lines = lines_of(*file);
     problems_.spend(file->bytes.size() / 16, command.at);
     if (is_dump(lines))
-      loaded_[commands_.size()] = read_dump(*file, lines, problems_);
+      loaded_[commands_.size()] = take_dump(*file, lines, problems_);
     else
       problems_.error(command.at, fmt::format("{} is not a dump", file->name),
                       "load what `sacctmgr dump` writes");
@@ -111,7 +122,14 @@ class Reader {
       for (const std::string& name : clusters_named(command)) named.try_emplace(name, &command.at);
     }
     database_.cluster = lower(site_.cluster_name);
-    if (named.empty() || named.contains(database_.cluster)) return;
+    // A cut name is no other cluster than the one that it starts.
+    for (auto name = named.begin(); name != named.end();) {
+      const auto next = named.upper_bound(name->first);
+      const bool repeats = next != named.end() && may_be(name->first, next->first);
+      name = repeats ? named.erase(name) : next;
+    }
+    const auto is_ours = [&](const auto& entry) { return may_be(entry.first, database_.cluster); };
+    if (named.empty() || std::any_of(named.begin(), named.end(), is_ours)) return;
     const auto& [first, at] = *named.begin();
     if (named.size() > 1) {
       problems_.error(*at,
@@ -176,7 +194,8 @@ class Reader {
 bool is_accounting(const TextFile& file) {
   using namespace accounting;
   const Lines lines = lines_of(file);
-  return is_dump(lines) || has_commands(lines);
+  return is_json(file, lines) || is_manager_state(lines) || has_table(lines) || is_dump(lines) ||
+         has_commands(lines);
 }
 
 void read_accounting(const std::vector<TextFile>& files, Site& site,

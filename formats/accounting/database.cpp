@@ -26,6 +26,7 @@ template <class AnyEntry>
 const Key* set_field(AnyEntry& entry, Scope scope, const Field& field, const Place& at, Form form,
                      Problems& problems) {
   problems.spend(kWorkOfAField + field.value.size() / kWorkOfAField, at);
+  if (entry.at.file == nullptr) entry.at = at;
   const Key* key = find_key(field.key, scope);
   if (key == nullptr) {
     problems.error(at,

@@ -47,6 +47,8 @@ struct Database {
   std::map<std::string, std::string> default_accounts;
 };
 
+// Whether a name, which may be cut short (SHO-1), can stand for `whole`.
+bool may_be(const std::string& name, const std::string& whole);
 // Adds what the listing says and no earlier one has said (ACC-1).
 void merge(Database& database, const Listing& listing);
 // Forgets the values that listings only repeat from a parent (SHO-3).

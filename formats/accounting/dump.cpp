@@ -144,7 +144,7 @@ bool is_dump(const Lines& lines) {
   });
 }
 
-Listing read_dump(const TextFile& file, const Lines& lines, Problems& problems) {
+Listing take_dump(const TextFile& file, Lines& lines, Problems& problems) {
   DumpReader reader(problems);
   for (std::size_t next = 0; next < lines.size();) {
     const int number = static_cast<int>(next) + 1;
@@ -155,7 +155,9 @@ Listing read_dump(const TextFile& file, const Lines& lines, Problems& problems) 
     if (is_record(line)) {
       problems.spend(16, at);
       reader.read(at, line);
-    } else if (!reader.listing.records.empty() && (has_values || !kind_of(line).empty())) {
+      std::fill(lines.begin() + number - 1, lines.begin() + next, std::string_view{});
+    } else if (!reader.listing.records.empty() && (has_values || !kind_of(line).empty()) &&
+               !has_commands({line})) {
       problems.error(
           at, "this is not a line of a dump",
           "start it with `Cluster - `, `Parent - `, `Account - `, `User - ` or `QOS - `");

@@ -119,7 +119,7 @@ void set_tres_list(std::vector<Limit>& limits, const Assignment& a, std::string_
 }
 
 void assign_limit(std::vector<Limit>& limits, const Assignment& a) {
-  if (is_wall(a.key.kind)) {
+  if (is_wall(a.key.kind) && a.field.value != std::to_string(kInfinite32)) {
     const std::optional<Seconds> time = time_value(a);
     set_limit(limits, a, "", time ? std::optional(to_minutes(*time)) : std::nullopt);
   } else if (!counts_tres(a.key.kind) || (!a.key.tres.empty() && a.form == Form::Commands)) {
@@ -233,10 +233,18 @@ void set_or_reset(Setting<std::optional<T>>& setting, const Assignment& a, std::
   setting.origin = value ? a.origin : nullptr;
 }
 
-// A table prints GraceTime as a time (SHO-2); everywhere else it is seconds (CMD-5).
+// A table prints these as times (SHO-2), and other listings as seconds.
+std::optional<Seconds> listed_seconds(const Assignment& a) {
+  return a.field.value.find(':') != std::string::npos ? time_value(a) : whole_number(a);
+}
+
+// CMD-5
 std::optional<Seconds> grace_time(const Assignment& a) {
-  const bool is_time = a.form != Form::Commands && a.field.value.find(':') != std::string::npos;
-  return is_time ? time_value(a) : whole_number(a);
+  return a.form == Form::Commands ? whole_number(a) : listed_seconds(a);
+}
+
+std::optional<Seconds> exempt_time(const Assignment& a) {
+  return a.form == Form::Commands ? time_value(a) : listed_seconds(a);
 }
 
 void assign_shares(Association& association, const Assignment& a) {
@@ -270,7 +278,7 @@ void assign(QosEntry& entry, const Assignment& a) {
     case Meaning::PreemptMode:
       return assign_preempt_mode(qos, a);
     case Meaning::ExemptTime:
-      return set_or_reset(qos.preempt_exempt_time, a, time_value(a));
+      return set_or_reset(qos.preempt_exempt_time, a, exempt_time(a));
     case Meaning::GraceTime:
       return set_or_reset(qos.grace_time, a, grace_time(a), Seconds{0});
     case Meaning::Flags:

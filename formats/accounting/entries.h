@@ -12,6 +12,7 @@ namespace sverify::accounting {
 struct Entry {
   Place at;           // where it first appears
   Slots settled = 0;  // what a form has said, as a value or as unset
+  bool listed = false;
   bool deleted = false;
   std::map<Slots, Location> cut;
   std::map<std::string_view, NotModelled> not_modelled;

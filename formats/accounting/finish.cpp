@@ -47,7 +47,10 @@ class Finisher {
       : database_(database), problems_(database.problems), site_(site), result_(site.accounting) {}
 
   void run() {
-    result_ = {database_.associations_known, database_.qos_known, {}, {}, {}};
+    result_ = {.associations_known = database_.associations_known,
+               .qos_known = database_.qos_known,
+               .qos = {},
+               .associations = {}};
     add_missing_accounts();
     write_tree();
     choose_default_accounts();
@@ -271,7 +274,7 @@ class Finisher {
           fmt::format("{} has cells that are cut short, whose values are unknown", cell.file),
           "export it again with sacctmgr -P");
     }
-    if (missing != 0 && entry.settled != 0) {
+    if (missing != 0 && entry.listed) {
       gaps_.try_emplace({entry.at.file->name, scope}, Gap{entry.at}).first->second.missing |=
           missing;
     }

@@ -1,5 +1,6 @@
 #include "formats/accounting/keys.h"
 
+#include "formats/spelling.h"
 #include "formats/strings.h"
 
 namespace sverify::accounting {
@@ -97,6 +98,7 @@ constexpr Key kKeys[] = {
     {"MaxCPUsPerJob", 7, kOfBoth, M::Limit, K::MaxTresPerJob, "cpu"},
     {"MaxNodesPerJob", 4, kOfBoth, M::Limit, K::MaxTresPerJob, "node"},
     {"MaxCPUMinsPerJob", 7, kOfBoth, M::Limit, K::MaxTresMinsPerJob, "cpu"},
+    {"MaxCPURunMinsPU", 15, kOfQos, M::Limit, K::MaxTresRunMinsPerUser, "cpu"},
     {"MaxCPUsPerUser", 11, kOfQos, M::Limit, K::MaxTresPerUser, "cpu"},
     {"MaxCPUsPU", 9, kOfQos, M::Limit, K::MaxTresPerUser, "cpu"},
     {"MaxNodesPerUser", 12, kOfQos, M::Limit, K::MaxTresPerUser, "node"},
@@ -160,7 +162,13 @@ std::string key_remedy(std::string_view word, Scope scope) {
   if (find_key(word, kOfBoth) != nullptr) {
     return scope == kOfQos ? "set it on an account or a user" : "set it on a QOS";
   }
-  return "`man sacctmgr` lists the keys";
+  NameList known;
+  for (const Key& key : kKeys) {
+    if ((key.scope & scope) != 0) known.emplace_back(key.name);
+  }
+  known.insert(known.end(), {"MaxTRES", "MaxWall", "MaxJobs", "MaxNodes"});
+  const std::string nearest = nearest_spelling(word, known);
+  return nearest.empty() ? "`man sacctmgr` lists the keys" : "did you mean " + nearest + "?";
 }
 
 bool counts_tres(LimitKind kind) {

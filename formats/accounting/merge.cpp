@@ -1,6 +1,8 @@
 // Listings come most complete first, and each adds only what is still unsaid (ACC-1).
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "formats/accounting/database.h"
 
 namespace sverify::accounting {
@@ -32,6 +34,7 @@ Slots fill(Database& database, AnyEntry& entry, Scope scope, const Record& recor
     }
     if (key != nullptr && !field.cut && key->tres.empty()) said |= key->slots();
   }
+  entry.listed = true;
   said &= ~entry.settled;
   entry.settled |= said;
   std::erase_if(entry.cut, [&](const auto& cell) { return (cell.first & said) != 0; });
@@ -144,6 +147,13 @@ void drop_inherited(Database& database, AssociationEntry& entry) {
   }
   if ((entry.filled_in & slot(Meaning::Priority)) != 0) {
     drop_if_repeated(association, &Association::priority, chain);
+    // SHO-9 prints 0 for none.
+    const auto has_priority = [](const AssociationEntry* above) {
+      return above->association.priority->value_or(0) != 0;
+    };
+    if (*association.priority == 0 && std::none_of(chain.begin(), chain.end(), has_priority)) {
+      association.priority = {};
+    }
   }
   if ((entry.filled_in & slot(Meaning::QosList)) == 0) return;
   for (const AssociationEntry* ancestor : chain) {
@@ -155,6 +165,10 @@ void drop_inherited(Database& database, AssociationEntry& entry) {
 
 }  // namespace
 
+bool may_be(const std::string& name, const std::string& whole) {
+  return name == whole || (is_cut(name) && whole.starts_with(name.substr(0, name.size() - 1)));
+}
+
 void merge(Database& database, const Listing& listing) {
   bool has_qos = false;
   bool has_associations = false;
@@ -162,7 +176,7 @@ void merge(Database& database, const Listing& listing) {
     if (record.entity == Entity::Qos) {
       merge_qos(database, record, listing.form);
       has_qos = true;
-    } else if (record.cluster.empty() || record.cluster == database.cluster) {
+    } else if (record.cluster.empty() || may_be(record.cluster, database.cluster)) {
       merge_association(database, record, listing.form);
       has_associations = true;
     }
@@ -173,9 +187,7 @@ void merge(Database& database, const Listing& listing) {
 
 void drop_inherited_values(Database& database) {
   for (AssociationEntry& entry : database.associations) {
-    if (entry.filled_in != 0 && &entry != &database.associations.front()) {
-      drop_inherited(database, entry);
-    }
+    if (entry.filled_in != 0) drop_inherited(database, entry);
   }
 }
 

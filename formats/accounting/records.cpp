@@ -53,6 +53,12 @@ std::vector<std::string_view> words_in(std::string_view text) {
   return words;
 }
 
+std::string title_of(const Record& record) {
+  if (record.entity == Entity::Qos) return excerpt("qos " + record.name);
+  return excerpt(record.user.empty() ? "account " + record.name
+                                     : "user " + record.user + " in " + record.name);
+}
+
 void Problems::error(const Place& at, std::string problem, std::string remedy) {
   if (++errors_ > kMaxErrors) refuse(at, "too many errors to go on", "mend those above first");
   if (!said_.insert(at.file->path + std::to_string(at.line) + problem).second) {

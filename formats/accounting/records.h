@@ -78,6 +78,9 @@ struct Record {
   std::vector<Field> fields;
 };
 
+// "qos high", "account lab", "user ann in lab"
+std::string title_of(const Record& record);
+
 struct Listing {
   Form form = Form::Dump;
   bool lists_users = true;
