@@ -18,7 +18,8 @@ constexpr Slots kShownOfBoth = slot(K::GrpJobs) | slot(K::GrpSubmitJobs) | slot(
 constexpr Slots kShownOfQos = kShownOfBoth | slot(K::MaxTresPerUser) | slot(K::MaxTresPerAccount) |
                               slot(K::MaxJobsPerAccount) | slot(K::MaxSubmitJobsPerAccount) |
                               slot(K::MinTresPerJob) | slot(M::Priority) | slot(M::Preempt) |
-                              slot(M::PreemptMode) | slot(M::GraceTime) | slot(M::Flags);
+                              slot(M::PreemptMode) | slot(M::GraceTime) | slot(M::Flags) |
+                              slot(M::UsageFactor);
 constexpr Slots kShownOfAssociation = kShownOfBoth | slot(M::Shares) | slot(M::QosList);
 constexpr Slots kHiddenOfAssociation =
     slot(K::GrpJobsAccrue) | slot(K::MaxJobsAccruePerUser) | slot(K::MinPrioThreshold);
@@ -271,7 +272,9 @@ class Finisher {
       result_.unknown_values.push_back(cell);
       problems_.warning(
           {entry.at.file, cell.line},
-          fmt::format("{} has cells that are cut short, whose values are unknown", cell.file),
+          scope == kOfQos
+              ? "this table of QOS has cells that are cut short, whose values are unknown"
+              : "this table has cells that are cut short, whose values are unknown",
           "export it again with sacctmgr -P");
     }
     if (missing != 0 && entry.listed) {

@@ -56,8 +56,7 @@ bool is_known_in_full(const Map& names, const std::string& name) {
 }
 
 void note_cut_name(Database& database, const Record& record, std::string_view setting) {
-  database.problems.unknown(record.at, setting,
-                            fmt::format("{} has names that are cut short", record.at.file->name),
+  database.problems.unknown(record.at, setting, "this table has names that are cut short",
                             "export it again with sacctmgr -P");
 }
 

@@ -159,6 +159,7 @@ bool lists_qos_of_accounts(const Lines& lines) {
   bool has_list = false;
   for (const std::string_view line : lines) {
     if (is_aside(line)) continue;
+    if (header_at({line}, 0)) return false;
     const std::vector<std::string_view> cells = split(trim(line), '|');
     const bool has_two = cells.size() == 2 || (cells.size() == 3 && cells[2].empty());
     if (!has_two || trim(line).find_first_of("=:/[ ") != std::string_view::npos) return false;
