@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "verifier/result.h"
+
+namespace sverify {
+
+// What makes a run fail: --fail-on and --fail-on-undecided.
+struct Gate {
+  std::optional<Severity> fail_on = Severity::Error;  // none for "never"
+  bool fail_on_undecided = false;
+
+  bool fails(const Finding& finding) const {
+    return fail_on && finding.severity >= *fail_on && !finding.accepted;
+  }
+  bool undecided(const PropertyResult& result) const {
+    const bool open = result.verdict == Verdict::Bounded || result.verdict == Verdict::Unknown;
+    return result.out_of_budget || (fail_on_undecided && open);
+  }
+};
+
+}  // namespace sverify

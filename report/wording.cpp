@@ -1,0 +1,273 @@
+#include "report/wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/strings.h"
+#include "model/duration.h"
+#include "report/printable.h"
+#include "report/story.h"
+
+namespace sverify {
+namespace {
+
+void add_once(std::vector<std::string>& items, const std::string& item) {
+  if (std::ranges::find(items, item) == items.end()) items.push_back(item);
+}
+
+// The first word, which names the partition or the nodes, and the words that hold the settings.
+std::string excerpt(const std::string& line, const std::vector<std::string>& settings,
+                    std::size_t width) {
+  std::vector<std::string> all;
+  for (std::string_view word : split(line, ' ')) {
+    if (!word.empty()) all.emplace_back(word);
+  }
+  if (width_of(join(all, " ")) <= width) return join(all, " ");
+  std::vector<std::string> kept;
+  for (const std::string& word : all) {
+    const bool blamed = std::ranges::any_of(settings, [&](const std::string& setting) {
+      return lower(word).find(lower(setting)) != std::string::npos;
+    });
+    const bool leads = kept.empty() || (kept.size() < 3 && kept.back().find('=') == std::string::npos &&
+                                        kept.back() != "...");
+    if (blamed || leads) {
+      kept.push_back(word);
+    } else if (kept.back() != "...") {
+      kept.emplace_back("...");
+    }
+  }
+  std::string text = join(kept, " ");
+  if (width_of(text) <= width || settings.empty()) return shorten(text, width);
+  // One long word, such as a list of SchedulerParameters: keep its head and the setting.
+  const std::size_t at = lower(text).find(lower(settings.front()));
+  const std::size_t head = text.find_first_of("= ") + 1;
+  if (at != std::string::npos && at > head + 3) text.replace(head, at - head, "...");
+  return shorten(text, width);
+}
+
+std::string fix_verdict(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::Proved:
+      return "proved";
+    case Verdict::Bounded:
+      return "no counterexample found, not proved";
+    case Verdict::Violated:
+      return "removes this finding, others remain";
+    case Verdict::NotApplicable:
+      return "the situation can no longer arise";
+    case Verdict::Unknown:
+      break;
+  }
+  return "stops this trace, not proved";
+}
+
+bool is_claim(const PropertyResult& result) {
+  return result.verdict == Verdict::Proved || result.verdict == Verdict::Bounded;
+}
+
+std::string not_modelled_text(const NotModelled& setting) {
+  return fmt::format("{} ({})", printable(setting.at.setting), place_of(setting.at));
+}
+
+// Properties with the same verdict and detail share a paragraph.
+void add_details(const CheckResult& result, bool verbose, std::vector<Caveat>& caveats) {
+  std::vector<const PropertyResult*> told;
+  for (const PropertyResult& first : result.results) {
+    const bool undecided = first.verdict == Verdict::Bounded || first.verdict == Verdict::Unknown;
+    if (first.detail.empty() || !(undecided || verbose || first.out_of_budget)) continue;
+    if (std::ranges::find(told, &first) != told.end()) continue;
+    std::vector<std::string> names;
+    for (const PropertyResult& other : result.results) {
+      if (other.verdict != first.verdict || other.detail != first.detail) continue;
+      told.push_back(&other);
+      names.push_back(printable(other.property));
+    }
+    caveats.push_back({to_string(first.verdict), join(names, ", ") + ": " + printable(first.detail)});
+  }
+}
+
+void add_assumptions(const CheckResult& result, bool verbose, std::vector<Caveat>& caveats) {
+  std::vector<std::string> assumptions;
+  for (const PropertyResult& each : result.results) {
+    if (!is_claim(each)) continue;
+    for (const std::string& text : each.assumptions) {
+      const std::size_t colon = text.find(": ");
+      const bool named = colon < text.find(' ');
+      add_once(assumptions, printable(named && !verbose ? text.substr(0, colon) : text));
+    }
+  }
+  if (verbose) {
+    for (const std::string& text : assumptions) caveats.push_back({"assumed", text});
+  } else if (!assumptions.empty()) {
+    caveats.push_back({"assumed", join(assumptions, ", ") + " (--verbose spells them out)"});
+  }
+}
+
+void add_not_modelled(const Site& site, bool verbose, std::vector<Caveat>& caveats) {
+  constexpr std::size_t kNamed = 4;
+  std::vector<NotModelled> settings = site.not_modelled;
+  std::ranges::stable_partition(settings, &NotModelled::rewrites_requests);
+  std::vector<std::string> keys;
+  std::vector<std::string> texts;
+  for (const NotModelled& setting : settings) {
+    if (verbose) {
+      caveats.push_back({"not modelled", not_modelled_text(setting) + ": " + printable(setting.effect)});
+    } else {
+      add_once(keys, lower(setting.at.setting));
+      if (keys.size() > texts.size()) texts.push_back(not_modelled_text(setting));
+    }
+  }
+  if (!texts.empty()) caveats.push_back({"not modelled", listed(texts, kNamed)});
+}
+
+}  // namespace
+
+std::string place_of(const Location& location) {
+  return printable(location.line > 0 ? fmt::format("{}:{}", location.file, location.line)
+                                     : location.file);
+}
+
+std::vector<BlamedLine> blamed_lines(const std::vector<Location>& locations, std::size_t width) {
+  std::vector<std::string> places;
+  for (const Location& location : locations) add_once(places, place_of(location));
+  std::vector<BlamedLine> lines;
+  for (const std::string& place : places) {
+    std::string text;
+    std::vector<std::string> written;
+    std::vector<std::string> absent;
+    for (const Location& location : locations) {
+      if (place_of(location) != place) continue;
+      add_once(location.absent ? absent : written, printable(location.setting));
+      if (text.empty() || !location.absent) text = printable(location.text);
+    }
+    const std::size_t room = std::max(width - std::min(width, width_of(place) + 2), width / 2);
+    text = excerpt(text, written, room);
+    std::erase_if(written, [&](const std::string& setting) {
+      return lower(text).find(lower(setting)) != std::string::npos;
+    });
+    if (!written.empty()) text += (text.empty() ? "(" : " (") + join(written, ", ") + ")";
+    lines.push_back({place, text, ""});
+    if (!absent.empty()) {
+      lines.back().absent = listed(absent) + (absent.size() == 1 ? " is not set" : " are not set");
+    }
+  }
+  return lines;
+}
+
+std::string why_text(const Finding& finding) {
+  std::string text = printable(finding.why);
+  if (!text.empty() && !text.ends_with('.')) text += '.';
+  const std::string contrast = counterfactual(finding);
+  return text + (text.empty() || contrast.empty() ? "" : " ") + contrast;
+}
+
+std::string fix_text(const Fix& fix) {
+  return printable(fmt::format("{} ({}{})", fix.summary, fix_verdict(fix.verdict),
+                               fix.cost.empty() ? "" : "; cost: " + fix.cost));
+}
+
+std::string explain_command(const Finding& finding) {
+  return "sverify explain " +
+         printable(shell_word(finding.cause.empty() ? finding.property : finding.cause));
+}
+
+std::string files_text(const CheckResult& result, bool verbose) {
+  constexpr std::size_t kNamed = 6;
+  const Site& site = *result.site;
+  std::string text = "read " + listed(site.files, verbose ? site.files.size() : kNamed);
+  if (!site.folder.empty() && site.folder != ".") text += " in " + site.folder;
+  if (!result.policy_file.empty()) text += ", and the policy " + result.policy_file;
+  return printable(fmt::format("{}: {}, {}", text, plural(site.node_count(), "node"),
+                               plural(static_cast<Count>(site.partitions.size()), "partition")));
+}
+
+std::string release_text(const Site& site) {
+  return printable("Slurm " + to_string(site.release) +
+                   (site.release_reason.empty() ? "" : ", " + site.release_reason));
+}
+
+std::string missing_accounting(const Site& site) {
+  const Accounting& known = site.accounting;
+  if (!*site.enforce.uses_database || (known.associations_known && known.qos_known)) return {};
+  if (known.qos_known) return "the accounts were not supplied, so their limits are unchecked";
+  if (known.associations_known) {
+    return "the QOS definitions were not supplied, so their limits, priorities and Preempt lists "
+           "are unchecked";
+  }
+  return "no accounting data was supplied, so account limits and QOS rules are unchecked";
+}
+
+std::vector<std::string> export_commands(const Site& site) {
+  std::vector<std::string> commands;
+  if (missing_accounting(site).empty()) return commands;
+  if (!site.accounting.associations_known) {
+    const std::string cluster = site.cluster_name.empty() ? "CLUSTER" : site.cluster_name;
+    commands.push_back("sacctmgr dump " + printable(shell_word(cluster)) + " file=accounts.cfg");
+  }
+  if (!site.accounting.qos_known) commands.emplace_back("sacctmgr -P show qos > qos.txt");
+  return commands;
+}
+
+std::vector<std::string> assumptions_of(const Site& site, const PropertyResult& result) {
+  std::vector<std::string> assumptions = result.assumptions;
+  if (!is_claim(result)) return assumptions;
+  for (const NotModelled& setting : site.not_modelled) {
+    add_once(assumptions, "not modelled: " + not_modelled_text(setting) + ": " + setting.effect);
+  }
+  for (const Location& cell : site.accounting.unknown_values) {
+    add_once(assumptions, fmt::format("cut short, so unknown: {} ({})", cell.setting, place_of(cell)));
+  }
+  if (std::string missing = missing_accounting(site); !missing.empty()) {
+    assumptions.push_back(std::move(missing));
+  }
+  return assumptions;
+}
+
+std::vector<Caveat> caveats_of(const CheckResult& result, bool verbose) {
+  const Site& site = *result.site;
+  std::vector<Caveat> caveats;
+  if (result.interrupted) caveats.push_back({"interrupted", "the check is incomplete"});
+  for (const PropertyResult& each : result.results) {
+    if (!each.best_bound) continue;
+    caveats.push_back({"best bound", printable(each.property) + ": starts within " +
+                                         spoken_time(*each.best_bound)});
+  }
+  add_details(result, verbose, caveats);
+  add_assumptions(result, verbose, caveats);
+  add_not_modelled(site, verbose, caveats);
+  if (const std::string missing = missing_accounting(site); !missing.empty()) {
+    caveats.push_back({"not seen", missing + ". Export, then pass each file with --accounting:",
+                       export_commands(site)});
+  }
+  std::vector<std::string> cut;
+  for (const Location& cell : site.accounting.unknown_values) {
+    cut.push_back(fmt::format("{} ({})", printable(cell.setting), place_of(cell)));
+  }
+  if (!cut.empty()) {
+    caveats.push_back({"not seen", "sacctmgr cut " + listed(cut, verbose ? cut.size() : 2) +
+                                       " short; export with -P"});
+  }
+  return caveats;
+}
+
+std::vector<Tally> tally(const CheckResult& result) {
+  std::vector<Tally> tallies;
+  for (Verdict verdict : {Verdict::Violated, Verdict::Proved, Verdict::Bounded, Verdict::Unknown,
+                          Verdict::NotApplicable}) {
+    std::vector<std::string> names;
+    for (const PropertyResult& each : result.results) {
+      if (each.verdict == verdict) names.push_back(printable(each.property));
+    }
+    if (names.empty()) continue;
+    if (verdict != Verdict::NotApplicable) {
+      for (const std::string& name : names) tallies.push_back({verdict, name + " " + to_string(verdict)});
+    } else {
+      tallies.push_back({verdict, (names.size() == 1 ? names.front() : std::to_string(names.size())) +
+                                      " not applicable"});
+    }
+  }
+  return tallies;
+}
+
+}  // namespace sverify
