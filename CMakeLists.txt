@@ -20,6 +20,8 @@ sverify_layer(policies USES encoder scheduler formats LIBRARIES yaml-cpp)
 sverify_layer(verifier USES policies replay LIBRARIES Threads::Threads)
 sverify_layer(report USES verifier LIBRARIES nlohmann_json::nlohmann_json)
 sverify_layer(cli USES report LIBRARIES Boost::program_options)
+set_source_files_properties(report/sarif.cpp PROPERTIES COMPILE_DEFINITIONS
+                            SVERIFY_VERSION="${PROJECT_VERSION}")
 
 add_executable(sverify cli/main.cpp)
 target_link_libraries(sverify PRIVATE sverify_cli)

@@ -41,15 +41,22 @@ Json trace_json(const Trace& trace) {
   for (const TraceJob& job : trace.jobs) jobs.push_back(to_json(job));
   Json loop;
   if (trace.loop) {
-    loop = {{"start", trace.loop->start}, {"period", trace.loop->period}, {"jobs", trace.loop->jobs}};
+    loop = {
+        {"start", trace.loop->start}, {"period", trace.loop->period}, {"jobs", trace.loop->jobs}};
   }
-  return {{"until", trace.until}, {"victim", trace.victim}, {"culprits", trace.culprits},
-          {"jobs", jobs}, {"loop", loop}};
+  return {{"until", trace.until},
+          {"victim", trace.victim},
+          {"culprits", trace.culprits},
+          {"jobs", jobs},
+          {"loop", loop}};
 }
 
 Json fix_json(const Fix& fix) {
-  return {{"summary", fix.summary}, {"cost", fix.cost}, {"verdict", to_string(fix.verdict)},
-          {"patch", fix.patch}, {"commands", fix.commands}};
+  return {{"summary", fix.summary},
+          {"cost", fix.cost},
+          {"verdict", to_string(fix.verdict)},
+          {"patch", fix.patch},
+          {"commands", fix.commands}};
 }
 
 }  // namespace
@@ -58,7 +65,7 @@ Json to_json(const TraceJob& job) {
   Json json{{"name", job.name}, {"at", job.at}, {"user", job.user}};
   if (job.runtime) json["runtime"] = *job.runtime;
   if (job.cancel) json["cancel"] = *job.cancel;
-  json[command_name(job.request.command)] = to_flags(job.request);
+  json[submit_program(job.request.command)] = to_flags(job.request);
   return json;
 }
 

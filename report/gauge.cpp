@@ -127,8 +127,9 @@ void Gauge::measure_partition() {
 
 bool Gauge::in_pool(JobId job, const Run& run) const {
   const JobRecord& record = timeline_.jobs[job];
-  const Credentials credentials{run.partition, site_.accounting.find_qos(record.qos),
-                                find_association(site_, record.user, record.account, run.partition)};
+  const Credentials credentials{
+      run.partition, site_.accounting.find_qos(record.qos),
+      find_association(site_, record.user, record.account, run.partition)};
   const std::vector<Pool> pools = charged_pools(site_, credentials);
   return std::ranges::find(pools, limit_->pool) != pools.end();
 }
@@ -221,8 +222,9 @@ std::string Gauge::node_shortfall(const Running& running) const {
   const auto wanted = static_cast<Count>(run.shares.size());
   if (fitting >= wanted) return {};
   if (wanted == 1) return stranded;
-  return fmt::format("needs {} nodes, {} free", wanted,
-                     fitting == 0 ? "none is" : fmt::format("{} {}", fitting, fitting == 1 ? "is" : "are"));
+  return fmt::format(
+      "needs {} nodes, {} free", wanted,
+      fitting == 0 ? "none is" : fmt::format("{} {}", fitting, fitting == 1 ? "is" : "are"));
 }
 
 }  // namespace sverify

@@ -66,7 +66,8 @@ std::vector<Moment> events_of(const Trace& trace, const Timeline& timeline) {
       }
     }
   }
-  std::ranges::stable_sort(events, {}, [](const Moment& event) { return std::pair(event.at, event.kind); });
+  std::ranges::stable_sort(events, {},
+                           [](const Moment& event) { return std::pair(event.at, event.kind); });
   return events;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "formats/trace_file.h"
 #include "model/duration.h"
@@ -119,7 +120,7 @@ class Narrator {
     for (std::size_t index = 0; index < moments.size(); ++index) {
       const Moment& moment = moments[index];
       const bool begins = !moment.taken.empty();
-      const bool matters = is_victims(moment)   ? moment.kind != Kind::End
+      const bool matters = is_victims(moment)    ? moment.kind != Kind::End
                            : !loop_jobs_.empty() ? begins && involves(moment, loop_jobs_)
                            : started             ? moment.preemption != nullptr && !begins
                                                  : moment.kind != Kind::End;
@@ -169,7 +170,8 @@ class Narrator {
     std::string event = describe(moment, index > 0 ? &moments[index - 1] : nullptr);
     if (moment.last - moment.at > kSettled) event += ", one by one until " + clock(moment.last);
     return {.time = clock(moment.at),
-            .user = users.size() == 1 ? users.front() : plural(static_cast<Count>(users.size()), "user"),
+            .user = users.size() == 1 ? users.front()
+                                      : plural(static_cast<Count>(users.size()), "user"),
             .event = event,
             .usage = gauge_.reading(gauge_.read(running, moment.last)),
             .victim = is_victims(moment) ? own_fate(moment, running, settled)
@@ -317,11 +319,16 @@ Story tell(const Finding& finding, std::size_t max_rows) {
   return Narrator(finding).tell(max_rows);
 }
 
+const char* submit_program(Command command) {
+  if (command == Command::Sbatch) return "sbatch";
+  return command == Command::Srun ? "srun" : "salloc";
+}
+
 std::string command_line(const Request& request) {
   Request rest = request;
   rest.nodelist.clear();
   rest.exclude.clear();
-  std::vector<std::string> words{command_name(request.command), to_flags(rest)};
+  std::vector<std::string> words{submit_program(request.command), to_flags(rest)};
   if (!request.nodelist.empty()) words.push_back("-w " + short_nodelist(request.nodelist));
   if (!request.exclude.empty()) words.push_back("-x " + short_nodelist(request.exclude));
   std::erase(words, "");
@@ -340,7 +347,8 @@ std::string synopsis(const Finding& finding) {
   const std::string text = fmt::format("{}'s `{}` {}", printable(job.user),
                                        command_line(finding.trace.jobs[id].request), fate);
   const std::vector<JobId> culprits = ids_of(timeline, finding.trace.culprits);
-  if (culprits.empty() || culprits.back() >= static_cast<JobId>(finding.trace.jobs.size())) return text;
+  if (culprits.empty() || culprits.back() >= static_cast<JobId>(finding.trace.jobs.size()))
+    return text;
   return fmt::format("{} {} {} {} `{}`", text, job.preemptions.empty() ? "while" : "when",
                      printable(timeline.jobs[culprits.back()].user),
                      finding.trace.loop ? "keeps submitting" : "runs",
@@ -367,7 +375,9 @@ std::string counterfactual(const Finding& finding) {
   }
   const std::vector<std::string> users = users_of(finding.timeline, culprits);
   return fmt::format("Without {} {}job{} it {}.", users.size() == 1 ? users.front() + "'s" : "the",
-                     culprits.front() > harmed ? "later " : users.size() == 1 ? "" : "other users' ",
+                     culprits.front() > harmed ? "later "
+                     : users.size() == 1       ? ""
+                                               : "other users' ",
                      culprits.size() == 1 ? "" : "s", fate);
 }
 

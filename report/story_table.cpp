@@ -48,7 +48,8 @@ Widths natural_widths(const std::vector<Line>& lines) {
   Widths widths;
   for (const auto& [row, heading] : lines) {
     widths = {std::max(widths.time, width_of(row.time)), std::max(widths.user, width_of(row.user)),
-              std::max(widths.event, width_of(row.event)), std::max(widths.usage, width_of(row.usage)),
+              std::max(widths.event, width_of(row.event)),
+              std::max(widths.usage, width_of(row.usage)),
               std::max(widths.victim, width_of(row.victim))};
   }
   return widths;
@@ -97,7 +98,8 @@ std::string story_table(const Story& story, const Style& style, std::size_t widt
     if (lines[index].heading) {
       text += style.paint(Ink::Dim, left + row.victim);
     } else {
-      text += (row.by_victim ? style.paint(Ink::Bold, left) : left) + style.paint(Ink::Cyan, row.victim);
+      text += (row.by_victim ? style.paint(Ink::Bold, left) : left) +
+              style.paint(Ink::Cyan, row.victim);
     }
     text += '\n';
   }

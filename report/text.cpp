@@ -37,7 +37,8 @@ std::string headline(const Finding& finding, const Style& style) {
   const bool fits = indent.size() + width_of(lines.back()) + 2 + width_of(id) <= kColumns;
   for (std::string& line : lines) line = style.paint(Ink::Bold, line);
   return style.paint(finding.accepted ? Ink::Dim : ink_of(finding.severity), label + ":") + " " +
-         join(lines, "\n" + indent) + (fits ? "  " : "\n" + indent) + style.paint(Ink::Dim, id) + "\n";
+         join(lines, "\n" + indent) + (fits ? "  " : "\n" + indent) + style.paint(Ink::Dim, id) +
+         "\n";
 }
 
 std::string one_line(const Finding& finding, const Style& style) {
@@ -55,7 +56,9 @@ std::string patch_text(const std::string& patch, const Style& style) {
   for (std::string_view line : split(patch, '\n')) {
     if (line.empty()) continue;
     if (line.ends_with('\r')) line.remove_suffix(1);
-    const Ink ink = line.starts_with('+') ? Ink::Green : line.starts_with('-') ? Ink::Red : Ink::Dim;
+    const Ink ink = line.starts_with('+')   ? Ink::Green
+                    : line.starts_with('-') ? Ink::Red
+                                            : Ink::Dim;
     text += "       " + style.paint(ink, printable(line)) + "\n";
   }
   return text;
@@ -98,18 +101,20 @@ std::string finding_text(const Finding& finding, Form form, const TextOptions& o
   text += field(" if", printable(finding.condition));
   if (finding.accepted) text += field("accepted", printable(*finding.accepted));
   if (finding.replayed) {
-    text += field("ran", *finding.replayed ? "real Slurm did the same" : "real Slurm did NOT do the same");
+    text += field("ran",
+                  *finding.replayed ? "real Slurm did the same" : "real Slurm did NOT do the same");
   }
   return text + fixes_text(finding, form, options) + field("see", explain_command(finding));
 }
 
 }  // namespace
 
-std::string paragraph(const std::string& label, const std::string& text, const Style& style, Ink ink,
-                      std::size_t indent) {
+std::string paragraph(const std::string& label, const std::string& text, const Style& style,
+                      Ink ink, std::size_t indent) {
   const std::size_t hang = indent + width_of(label) + 2;
   return std::string(indent, ' ') + style.paint(ink, label + ":") + " " +
-         join(wrap(text, kColumns - std::min(hang, kColumns / 2)), "\n" + std::string(hang, ' ')) + "\n";
+         join(wrap(text, kColumns - std::min(hang, kColumns / 2)), "\n" + std::string(hang, ' ')) +
+         "\n";
 }
 
 std::string locations_text(const std::vector<Location>& locations, const Style& style) {
@@ -181,7 +186,8 @@ std::string verdict_line(const CheckResult& result, const Style& style) {
 
 std::string text_report(const CheckResult& result, const TextOptions& options) {
   std::string head;
-  for (const std::string& sentence : {files_text(result, options.verbose), release_text(*result.site)}) {
+  for (const std::string& sentence :
+       {files_text(result, options.verbose), release_text(*result.site)}) {
     head += options.style.paint(Ink::Dim, join(wrap(sentence, kColumns - 2), "\n  ")) + "\n";
   }
   const std::string caveats = caveats_text(result, options);

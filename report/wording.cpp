@@ -29,8 +29,9 @@ std::string excerpt(const std::string& line, const std::vector<std::string>& set
     const bool blamed = std::ranges::any_of(settings, [&](const std::string& setting) {
       return lower(word).find(lower(setting)) != std::string::npos;
     });
-    const bool leads = kept.empty() || (kept.size() < 3 && kept.back().find('=') == std::string::npos &&
-                                        kept.back() != "...");
+    const bool leads =
+        kept.empty() ||
+        (kept.size() < 3 && kept.back().find('=') == std::string::npos && kept.back() != "...");
     if (blamed || leads) {
       kept.push_back(word);
     } else if (kept.back() != "...") {
@@ -83,7 +84,8 @@ void add_details(const CheckResult& result, bool verbose, std::vector<Caveat>& c
       told.push_back(&other);
       names.push_back(printable(other.property));
     }
-    caveats.push_back({to_string(first.verdict), join(names, ", ") + ": " + printable(first.detail)});
+    caveats.push_back(
+        {to_string(first.verdict), join(names, ", ") + ": " + printable(first.detail)});
   }
 }
 
@@ -112,7 +114,8 @@ void add_not_modelled(const Site& site, bool verbose, std::vector<Caveat>& cavea
   std::vector<std::string> texts;
   for (const NotModelled& setting : settings) {
     if (verbose) {
-      caveats.push_back({"not modelled", not_modelled_text(setting) + ": " + printable(setting.effect)});
+      caveats.push_back(
+          {"not modelled", not_modelled_text(setting) + ": " + printable(setting.effect)});
     } else {
       add_once(keys, lower(setting.at.setting));
       if (keys.size() > texts.size()) texts.push_back(not_modelled_text(setting));
@@ -216,7 +219,8 @@ std::vector<std::string> assumptions_of(const Site& site, const PropertyResult& 
     add_once(assumptions, "not modelled: " + not_modelled_text(setting) + ": " + setting.effect);
   }
   for (const Location& cell : site.accounting.unknown_values) {
-    add_once(assumptions, fmt::format("cut short, so unknown: {} ({})", cell.setting, place_of(cell)));
+    add_once(assumptions,
+             fmt::format("cut short, so unknown: {} ({})", cell.setting, place_of(cell)));
   }
   if (std::string missing = missing_accounting(site); !missing.empty()) {
     assumptions.push_back(std::move(missing));
@@ -261,10 +265,12 @@ std::vector<Tally> tally(const CheckResult& result) {
     }
     if (names.empty()) continue;
     if (verdict != Verdict::NotApplicable) {
-      for (const std::string& name : names) tallies.push_back({verdict, name + " " + to_string(verdict)});
+      for (const std::string& name : names)
+        tallies.push_back({verdict, name + " " + to_string(verdict)});
     } else {
-      tallies.push_back({verdict, (names.size() == 1 ? names.front() : std::to_string(names.size())) +
-                                      " not applicable"});
+      tallies.push_back(
+          {verdict,
+           (names.size() == 1 ? names.front() : std::to_string(names.size())) + " not applicable"});
     }
   }
   return tallies;

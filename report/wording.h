@@ -10,8 +10,8 @@ namespace sverify {
 
 // The blamed settings of one line.
 struct BlamedLine {
-  std::string place;  // "slurm.conf:41"
-  std::string text;   // the line, cut so that the settings stay in view
+  std::string place;   // "slurm.conf:41"
+  std::string text;    // the line, cut so that the settings stay in view
   std::string absent;  // "bf_window is not set", or empty
 };
 

@@ -1,0 +1,50 @@
+#include "cli/check_options.h"
+#include "cli/commands.h"
+#include "report/check_report.h"
+
+namespace sverify {
+namespace {
+
+std::string render(const CheckResult& result, const Gate& gate, const Arguments& arguments) {
+  const std::string format = arguments.choice("format", check_command().formats);
+  if (format == "json") return json_report(result);
+  if (format == "sarif") return sarif_report(result);
+  if (format == "junit") return junit_report(result, gate);
+  if (format == "markdown") return markdown_report(result);
+  return text_report(result, text_options(arguments));
+}
+
+int run(const Arguments& arguments) {
+  const Gate gate = gate_of(arguments, "error");
+  const Site site = load_site(arguments.operands.empty() ? "" : arguments.operands[0], arguments);
+  CheckOptions options = check_options(arguments);
+
+  CheckResult result = check(site, options);
+  end_progress();
+  print_diagnostics(result.warnings);
+
+  save_traces(result.findings, arguments);
+  emit(render(result, gate, arguments), arguments);
+  return exit_status(result.findings, result, gate);
+}
+
+}  // namespace
+
+Subcommand check_command() {
+  return {.name = "check",
+          .operands = "[SITE]",
+          .summary = "prove the scheduling properties of a site, or show jobs that break them",
+          .max_operands = 1,
+          .options = with_check_options({}),
+          .run = run,
+          .formats = {"text", "json", "sarif", "junit", "markdown"},
+          .details =
+              "Each property is proved, or violated by a trace that the reference scheduler has "
+              "run, or left bounded or unknown with the reason. By default only an error gives "
+              "exit 1. Ctrl-C stops the search and prints what is known so far.",
+          .examples = {"check /etc/slurm",
+                       "check slurm.conf --accounting qos.txt --slurm-version 23.11",
+                       "check --format sarif -o sverify.sarif --fail-on warning"}};
+}
+
+}  // namespace sverify
