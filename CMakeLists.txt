@@ -8,6 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(SVERIFY_TESTS "Build the tests and benchmarks" ON)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Layers.cmake)
 
 # A layer sees only the headers of the layers that it names here.
@@ -20,6 +21,7 @@ sverify_layer(policies USES encoder scheduler formats LIBRARIES yaml-cpp)
 sverify_layer(verifier USES policies replay LIBRARIES Threads::Threads)
 sverify_layer(report USES verifier LIBRARIES nlohmann_json::nlohmann_json)
 sverify_layer(cli USES report LIBRARIES Boost::program_options)
+sverify_embed(sverify_report docs/explain/*.md docs/rules/*.md examples/* report/page/*)
 set_source_files_properties(report/sarif.cpp PROPERTIES COMPILE_DEFINITIONS
                             SVERIFY_VERSION="${PROJECT_VERSION}")
 

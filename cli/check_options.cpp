@@ -125,7 +125,8 @@ void save_traces(const std::vector<Finding>& findings, const Arguments& argument
 
 ExitStatus exit_status(const std::vector<Finding>& findings, const CheckResult& result,
                        const Gate& gate) {
-  if (std::ranges::any_of(findings, [&](const Finding& each) { return gate.fails(each); })) {
+  if (gate.fails(*result.site) ||
+      std::ranges::any_of(findings, [&](const Finding& each) { return gate.fails(each); })) {
     return kFailed;
   }
   const bool undecided = std::ranges::any_of(

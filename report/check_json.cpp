@@ -4,6 +4,7 @@
 
 #include "formats/trace_file.h"
 #include "report/check_report.h"
+#include "report/story.h"
 #include "report/wording.h"
 
 namespace sverify {
@@ -118,6 +119,11 @@ std::string json_report(const CheckResult& result) {
     not_modelled.push_back(to_json(setting.at));
     not_modelled.back()["effect"] = setting.effect;
   }
+  Json refused = Json::array();
+  for (const Diagnostic& refusal : refusals(site)) {
+    refused.push_back(
+        {{"file", refusal.file}, {"line", refusal.line}, {"message", refusal.problem}});
+  }
   return dump_json({{"schema", 1},
                     {"slurm_version", to_string(site.release)},
                     {"slurm_version_reason", site.release_reason},
@@ -127,6 +133,7 @@ std::string json_report(const CheckResult& result) {
                     {"interrupted", result.interrupted},
                     {"results", results_json(result)},
                     {"findings", findings},
+                    {"stops_slurmctld", refused},
                     {"not_modelled", not_modelled}});
 }
 

@@ -66,8 +66,16 @@ std::string junit_suite(const std::string& name, const CheckResult& result,
     errors += test.count("error");
     skipped += test.count("skipped");
   }
+  if (gate.fails(*result.site)) {
+    Tree& test = add(suite, "testcase");
+    set(test, "name", "slurmctld starts");
+    set(test, "classname", "sverify");
+    set(add(test, "failure"), "message",
+        refusal_text(*result.site, refusals(*result.site).front()));
+    ++failures;
+  }
   set(suite, "name", name);
-  set(suite, "tests", std::to_string(result.results.size()));
+  set(suite, "tests", std::to_string(suite.count("testcase")));
   set(suite, "failures", std::to_string(failures));
   set(suite, "errors", std::to_string(errors));
   set(suite, "skipped", std::to_string(skipped));

@@ -138,7 +138,9 @@ std::string markdown_report(const CheckResult& result) {
   const bool cut_short =
       result.interrupted || std::ranges::any_of(result.results, &PropertyResult::out_of_budget);
   return fmt::format("## sverify check: {}{}\n\n{}### Verdicts\n\n{}", counts(result.findings),
-                     cut_short ? " so far (the check was cut short)" : "",
+                     !refusals(*result.site).empty() ? ", and slurmctld would not start"
+                     : cut_short                     ? " so far (the check was cut short)"
+                                                     : "",
                      findings_markdown(result.findings), verdicts_markdown(result));
 }
 

@@ -133,7 +133,7 @@ std::vector<Moment> fold_series(const Site& site, const Trace& trace, const Time
   return folded;
 }
 
-void apply(const Moment& moment, Running& running) {
+void advance_to(const Moment& moment, Running& running) {
   if (moment.kind == Kind::End || moment.kind == Kind::Preempt) {
     for (JobId job : moment.jobs) running.erase(job);
   }

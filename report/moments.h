@@ -26,6 +26,6 @@ std::vector<Moment> moments_of(const Site& site, const Trace& trace, const Timel
 std::vector<Moment> fold_series(const Site& site, const Trace& trace, const Timeline& timeline,
                                 const std::vector<Moment>& moments);
 
-void apply(const Moment& moment, Running& running);
+void advance_to(const Moment& moment, Running& running);
 
 }  // namespace sverify

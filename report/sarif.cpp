@@ -124,6 +124,13 @@ std::string sarif_log(const CheckResult& result, const std::vector<SarifFinding>
                        {"message", message(printable(remark.message))}});
     locate(results.back(), site, remark.locations);
   }
+  for (const Diagnostic& refusal : refusals(site)) {
+    rules["stops-slurmctld"] = {{"id", "stops-slurmctld"}};
+    results.push_back({{"ruleId", "stops-slurmctld"},
+                       {"level", "error"},
+                       {"message", message(refusal_text(site, refusal))}});
+    locate(results.back(), site, {{(fs::current_path() / refusal.file).string(), refusal.line}});
+  }
   Json driver{{"name", "sverify"}, {"version", SVERIFY_VERSION}, {"rules", Json::array()}};
   for (const auto& [id, rule] : rules) driver["rules"].push_back(rule);
 

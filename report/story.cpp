@@ -89,7 +89,7 @@ class Narrator {
     Running running;
     Count skipped = 0;
     for (std::size_t index = 0; index < moments.size(); ++index) {
-      apply(moments[index], running);
+      advance_to(moments[index], running);
       if (!shown[index]) {
         skipped += static_cast<Count>(moments[index].jobs.size());
         continue;

@@ -162,7 +162,8 @@ std::string findings_text(const std::vector<Finding>& findings, const TextOption
 std::string caveats_text(const CheckResult& result, const TextOptions& options) {
   std::string text;
   for (const Caveat& caveat : caveats_of(result, options.verbose)) {
-    text += paragraph(caveat.label, caveat.text, options.style, Ink::Dim);
+    text += paragraph(caveat.label, caveat.text, options.style,
+                      caveat.label == "error" ? Ink::Red : Ink::Dim);
     if (caveat.commands.empty()) continue;
     text += std::string(caveat.label.size() + 2, ' ') + join(caveat.commands, "; ") + "\n";
   }

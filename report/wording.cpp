@@ -6,6 +6,7 @@
 
 #include "formats/strings.h"
 #include "model/duration.h"
+#include "report/gate.h"
 #include "report/printable.h"
 #include "report/story.h"
 
@@ -190,6 +191,11 @@ std::string release_text(const Site& site) {
                    (site.release_reason.empty() ? "" : ", " + site.release_reason));
 }
 
+std::string refusal_text(const Site& site, const Diagnostic& refusal) {
+  return fmt::format("slurmctld {} would not start: {}: {}", to_string(site.release),
+                     place_of({refusal.file, refusal.line}), printable(refusal.problem));
+}
+
 std::string missing_accounting(const Site& site) {
   const Accounting& known = site.accounting;
   if (!*site.enforce.uses_database || (known.associations_known && known.qos_known)) return {};
@@ -231,6 +237,9 @@ std::vector<std::string> assumptions_of(const Site& site, const PropertyResult& 
 std::vector<Caveat> caveats_of(const CheckResult& result, bool verbose) {
   const Site& site = *result.site;
   std::vector<Caveat> caveats;
+  for (const Diagnostic& refusal : refusals(site)) {
+    caveats.push_back({"error", refusal_text(site, refusal)});
+  }
   if (result.interrupted) caveats.push_back({"interrupted", "the check is incomplete"});
   for (const PropertyResult& each : result.results) {
     if (!each.best_bound) continue;

@@ -28,6 +28,8 @@ std::string explain_command(const Finding& finding);
 std::string files_text(const CheckResult& result, bool verbose);
 // "Slurm 22.05, as ..."
 std::string release_text(const Site& site);
+// "slurmctld 24.05 would not start: slurm.conf:7: ..."
+std::string refusal_text(const Site& site, const Diagnostic& refusal);
 // "no accounting data: ...", or empty if none is missing.
 std::string missing_accounting(const Site& site);
 // The commands that export what is missing.
