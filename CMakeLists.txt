@@ -21,7 +21,8 @@ sverify_layer(policies USES encoder scheduler formats LIBRARIES yaml-cpp)
 sverify_layer(verifier USES policies replay LIBRARIES Threads::Threads)
 sverify_layer(report USES verifier LIBRARIES nlohmann_json::nlohmann_json)
 sverify_layer(cli USES report LIBRARIES Boost::program_options)
-sverify_embed(sverify_report docs/explain/*.md docs/rules/*.md examples/* report/page/*)
+sverify_embed(sverify_report docs/explain/*.md docs/rules/*.md docs/teaching.md examples/*
+              report/page/*)
 set_source_files_properties(report/sarif.cpp PROPERTIES COMPILE_DEFINITIONS
                             SVERIFY_VERSION="${PROJECT_VERSION}")
 

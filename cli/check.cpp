@@ -10,6 +10,7 @@ std::string render(const CheckResult& result, const Gate& gate, const Arguments&
   if (format == "json") return json_report(result);
   if (format == "sarif") return sarif_report(result);
   if (format == "junit") return junit_report(result, gate);
+  if (format == "html") return html_report(result);
   if (format == "markdown") return markdown_report(result);
   return text_report(result, text_options(arguments));
 }
@@ -37,7 +38,7 @@ Subcommand check_command() {
           .max_operands = 1,
           .options = with_check_options({}),
           .run = run,
-          .formats = {"text", "json", "sarif", "junit", "markdown"},
+          .formats = {"text", "json", "sarif", "junit", "markdown", "html"},
           .details =
               "Each property is proved, or violated by a trace that the reference scheduler has "
               "run, or left bounded or unknown with the reason. By default only an error gives "

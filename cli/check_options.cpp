@@ -73,6 +73,7 @@ std::vector<Option> with_check_options(std::vector<Option> own) {
        {"fail-on-undecided", Flag, "", "exit 3 on any bounded or unknown verdict"},
        {"strict", Flag, "", "lift the default assumptions"},
        {"verbose,v", Flag, "", "show every trace and patch, and the assumptions in full"},
+       {"chart", Flag, "", "also draw each trace as nodes against time"},
        {"no-fixes", Flag, "", "do not look for fixes"},
        {"depth", Value, "N", "how far to search"},
        {"timeout", Value, "SECONDS", "stop searching after this long"},

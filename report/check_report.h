@@ -12,5 +12,6 @@ std::string json_report(const CheckResult& result);
 std::string sarif_report(const CheckResult& result);
 std::string junit_report(const CheckResult& result, const Gate& gate);
 std::string markdown_report(const CheckResult& result);
+std::string html_report(const CheckResult& result);
 
 }  // namespace sverify

@@ -40,11 +40,6 @@ std::string pends(const std::string& reason) {
   return reason.empty() ? "pends" : "pends (" + reason + ")";
 }
 
-std::string past_tense(PreemptMode mode) {
-  if (mode == PreemptMode::Suspend) return "suspended";
-  return mode == PreemptMode::Requeue ? "requeued" : "cancelled";
-}
-
 // Short traces turn on seconds.
 bool needs_seconds(const Finding& finding) { return finding.trace.until < 20 * kMinute; }
 
@@ -317,6 +312,11 @@ std::string short_nodelist(const std::vector<std::string>& names) {
 Story tell(const Finding& finding, std::size_t max_rows) {
   if (!finding.site || finding.timeline.jobs.empty()) return {};
   return Narrator(finding).tell(max_rows);
+}
+
+std::string past_tense(PreemptMode mode) {
+  if (mode == PreemptMode::Suspend) return "suspended";
+  return mode == PreemptMode::Requeue ? "requeued" : "cancelled";
 }
 
 const char* submit_program(Command command) {

@@ -27,6 +27,8 @@ struct Story {
 // Up to the harm, or to the end of the loop's first turn. The middle of a longer one is left out.
 Story tell(const Finding& finding, std::size_t max_rows);
 
+// "requeued"
+std::string past_tense(PreemptMode mode);
 // "sbatch", "srun" or "salloc"
 const char* submit_program(Command command);
 // "sbatch -N30 -t 60", with long node lists shortened.

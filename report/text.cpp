@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "formats/strings.h"
+#include "report/chart.h"
 #include "report/story_table.h"
 #include "report/wording.h"
 
@@ -96,6 +97,9 @@ std::string finding_text(const Finding& finding, Form form, const TextOptions& o
     text += field("e.g", synopsis(finding));
   } else {
     text += "\n" + story_table(story, style, kColumns) + "\n";
+  }
+  if (options.chart && !story.rows.empty()) {
+    text += chart_text(*finding.site, finding.trace, finding.timeline, style) + "\n";
   }
   text += field("why", form == Form::Full ? why_text(finding) : printable(finding.why));
   text += field(" if", printable(finding.condition));

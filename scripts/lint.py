@@ -14,6 +14,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 STAMPS = BUILD / "lint"
 TIDY = ["clang-tidy-16", "-p", str(BUILD), "--quiet"]
+# Debian's eslint finds its modules only with this, if `node` is not Debian's own.
+ESLINT = ["env", "NODE_PATH=/usr/share/nodejs", "eslint"]
 MYPY = ["mypy", "--strict", "--scripts-are-modules", f"--cache-dir={BUILD}/mypy"]
 
 
@@ -30,6 +32,8 @@ def language(path: Path) -> str:
     if path.suffix in (".cpp", ".h", ".c"):
         return "c"
     start = b"" if path.suffix else path.read_bytes().partition(b"\n")[0]
+    if path.suffix == ".js":
+        return "javascript"
     if path.suffix == ".py" or start.startswith(b"#!") and b"python" in start:
         return "python"
     if path.suffix in (".sh", ".bash") or start.startswith(b"#!") and start.endswith(b"sh"):
@@ -66,8 +70,8 @@ def main() -> int:
     if missing := [str(path) for path in files if not path.is_file()]:
         print(f"no such file: {', '.join(missing)}", file=sys.stderr)
         return 2
-    c, python, shell = ([path for path in files if language(path) == wanted]
-                        for wanted in ("c", "python", "shell"))
+    c, python, shell, javascript = ([path for path in files if language(path) == wanted]
+                                    for wanted in ("c", "python", "shell", "javascript"))
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     commands = {Path(entry["file"]): entry["command"] for entry in entries}
     settings = output(TIDY[0], "--version") + b"".join(
@@ -78,6 +82,7 @@ def main() -> int:
     checks = [partial(passes, ["clang-format-16", "--dry-run", "--Werror"], c),
               partial(passes, ["flake8"], python),
               partial(passes, MYPY, typed),
+              partial(passes, ESLINT, javascript),
               partial(passes, ["shellcheck", "--external-sources"], shell)]
     # A header is checked through the files that include it.
     checks += [partial(tidy, path, commands.get(path), settings)
@@ -85,7 +90,7 @@ def main() -> int:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         outcomes = [pool.submit(check) for check in checks]
     failures = sum(not outcome.result() for outcome in outcomes)
-    print(f"lint: {len(c + python + shell)} files, {failures or 'no'} failing checks")
+    print(f"lint: {len(c + python + shell + javascript)} files, {failures or 'no'} failing checks")
     return 1 if failures else 0
 
 

@@ -1,0 +1,137 @@
+#include "report/html.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "report/check_report.h"
+#include "report/embedded.h"
+#include "report/story.h"
+#include "report/page_run.h"
+#include "report/wording.h"
+#include "scheduler/simulate.h"
+
+namespace sverify {
+namespace {
+
+// Users' text reaches the page only as JSON with no '<' in it, and the scripts set it as text.
+std::string page(const Json& data) {
+  std::string json;
+  for (char letter : dump_json(data, -1))
+    json += letter == '<' ? "\\u003c" : std::string(1, letter);
+  const auto file = [](const std::string& name) {
+    return embedded_files().at("report/page/" + name);
+  };
+  std::string script;
+  for (const char* name : {"common.js", "chart.js", "state.js", "player.js", "page.js"})
+    script += file(name);
+  return fmt::format(fmt::runtime(file("page.html")), fmt::arg("style", file("page.css")),
+                     fmt::arg("data", json), fmt::arg("script", script));
+}
+
+Json lines_json(const std::vector<Location>& locations) {
+  Json lines = Json::array();
+  for (const BlamedLine& line : blamed_lines(locations, 2 * kColumns)) {
+    lines.push_back({{"place", line.place}, {"text", line.text}, {"absent", line.absent}});
+  }
+  return lines;
+}
+
+Json story_json(const Story& story) {
+  Json rows = Json::array();
+  for (const StoryRow& row : story.rows) {
+    rows.push_back({{"cells", {row.time, row.user, row.event, row.usage, row.victim}},
+                    {"loop", row.in_loop},
+                    {"victim", row.by_victim}});
+  }
+  return {{"headings", {"time", "user", "event", story.usage_heading, story.victim_heading}},
+          {"rows", rows}};
+}
+
+Json runs_json(const Finding& finding) {
+  Json runs = Json::array();
+  const auto add = [&](const std::string& label, const Timeline& timeline) {
+    if (!finding.site || timeline.jobs.empty()) return;
+    runs.push_back(page_run(finding, timeline));
+    runs.back()["label"] = label;
+  };
+  add("What happens", finding.timeline);
+  if (!finding.trace.culprits.empty()) add("Without the culprits", finding.without_culprits);
+  for (const Fix& fix : finding.fixes) {
+    if (fix.timeline) add("With the fix: " + printable(fix.summary), *fix.timeline);
+  }
+  if (const auto& loop = finding.trace.loop; loop && !runs.empty()) {
+    runs.front()["loop"] = {{"start", loop->start}, {"period", loop->period}};
+  }
+  return runs;
+}
+
+Json finding_json(const Finding& finding) {
+  Json fixes = Json::array();
+  for (const Fix& fix : finding.fixes) {
+    fixes.push_back({{"text", fix_text(fix)}, {"patch", fix.patch + join(fix.commands, "\n")}});
+  }
+  return {{"id", printable(finding.id)},
+          {"severity", finding.accepted ? "accepted" : to_string(finding.severity)},
+          {"message", printable(finding.message)},
+          {"lines", lines_json(finding.locations)},
+          {"why", why_text(finding)},
+          {"condition", printable(finding.condition)},
+          {"accepted", printable(finding.accepted.value_or(""))},
+          {"fixes", fixes},
+          {"explain", explain_command(finding)},
+          {"story", story_json(tell(finding, 16))},
+          {"runs", runs_json(finding)}};
+}
+
+Json section_json(const HtmlSection& section) {
+  Json findings = Json::array();
+  if (section.findings != nullptr) {
+    for (const Finding& finding : *section.findings) findings.push_back(finding_json(finding));
+  }
+  Json remarks = Json::array();
+  for (const HtmlRemark& remark : section.remarks) {
+    remarks.push_back(
+        {{"message", printable(remark.message)}, {"lines", lines_json(remark.locations)}});
+  }
+  return {{"heading", printable(section.heading)}, {"findings", findings}, {"remarks", remarks}};
+}
+
+}  // namespace
+
+std::string findings_html(const std::string& title, const CheckResult& result,
+                          const std::vector<HtmlSection>& sections) {
+  Json data{{"title", printable(title)},
+            {"about", {files_text(result, false), release_text(*result.site)}}};
+  for (const char* list : {"sections", "verdicts", "caveats"}) data[list] = Json::array();
+  for (const HtmlSection& section : sections) data["sections"].push_back(section_json(section));
+  for (const Tally& entry : tally(result)) {
+    data["verdicts"].push_back({{"verdict", to_string(entry.verdict)}, {"text", entry.text}});
+  }
+  for (const Caveat& caveat : caveats_of(result, true)) {
+    data["caveats"].push_back(
+        {{"label", caveat.label}, {"text", caveat.text}, {"commands", caveat.commands}});
+  }
+  return page(data);
+}
+
+std::string html_report(const CheckResult& result) {
+  return findings_html("sverify check", result, {{.findings = &result.findings}});
+}
+
+std::string simulation_html(const Site& site, const Trace& trace, const Timeline& timeline) {
+  const auto shared = std::make_shared<const Site>(site);
+  Finding run{.site = shared, .trace = trace, .timeline = timeline};
+  if (!trace.culprits.empty()) {
+    const std::set<std::string> culprits(trace.culprits.begin(), trace.culprits.end());
+    Trace rest = trace;
+    std::erase_if(rest.jobs, [&](const TraceJob& job) { return culprits.contains(job.name); });
+    run.without_culprits = simulate(site, rest, {.phase = timeline.phase});
+  }
+  return page({{"title", "sverify simulate"},
+               {"about", {files_text({.site = shared}, false), release_text(site)}},
+               {"runs", runs_json(run)}});
+}
+
+}  // namespace sverify
