@@ -15,6 +15,8 @@ const std::vector<Subcommand>& commands() {
       // Look at a live cluster.
 
       // Learn.
+      explain_command(),
+      example_command(),
   };
   // clang-format on
   return table;
