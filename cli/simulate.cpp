@@ -7,6 +7,8 @@
 #include "cli/commands.h"
 #include "cli/load_case.h"
 #include "model/duration.h"
+#include "report/chart.h"
+#include "report/html.h"
 #include "report/timeline.h"
 
 namespace sverify {
@@ -50,7 +52,8 @@ std::string heading(const Case& input, const Arguments& arguments) {
 }
 
 int run(const Arguments& arguments) {
-  const bool json = arguments.choice("format", {"text", "json"}) == "json";
+  const std::string format = arguments.choice("format", simulate_command().formats);
+  const bool json = format == "json";
   const Style style{wants_colour(arguments)};
   SimulateOptions options;
   options.phase = arguments.number("phase", 0, kDay).value_or(0);
@@ -59,10 +62,19 @@ int run(const Arguments& arguments) {
 
   const bool lists_events =
       arguments.has("timeline") || input.trace.jobs.size() <= kMostJobsInTimeline;
-  options.explain = json || lists_events;
+  options.explain = format != "text" || lists_events || arguments.has("chart");
   const Timeline timeline = simulate(input.site, input.trace, options);
   if (json) {
     emit(timeline_json(input.site, timeline), arguments);
+    return kPassed;
+  }
+  if (format == "html") {
+    emit(simulation_html(input.site, input.trace, timeline), arguments);
+    return kPassed;
+  }
+  if (arguments.has("chart")) {
+    emit(heading(input, arguments) + chart_text(input.site, input.trace, timeline, style),
+         arguments);
     return kPassed;
   }
   const std::string events = lists_events ? timeline_text(input.site, input.trace, timeline, style)
@@ -87,8 +99,10 @@ Subcommand simulate_command() {
                   {"phase", Kind::Value, "SECONDS",
                    "delay the trace against Slurm's periodic timers"},
                   {"until", Kind::Value, "TIME", "stop here, not at the trace's own end"},
+                  {"chart", Kind::Flag, "", "draw nodes against time, in place of the events"},
                   {"timeline", Kind::Flag, "", "list the events even for more than 200 jobs"}},
       .run = run,
+      .formats = {"text", "json", "html"},
       .details =
           "Prints each submission, start, wait, preemption and end, then the waits per partition "
           "and account. A CASE is a site's folder with a trace.yaml.",

@@ -4,7 +4,7 @@
 
 #include "formats/trace_file.h"
 #include "report/check_report.h"
-#include "report/story.h"
+
 #include "report/wording.h"
 
 namespace sverify {
@@ -66,7 +66,7 @@ Json to_json(const TraceJob& job) {
   Json json{{"name", job.name}, {"at", job.at}, {"user", job.user}};
   if (job.runtime) json["runtime"] = *job.runtime;
   if (job.cancel) json["cancel"] = *job.cancel;
-  json[submit_program(job.request.command)] = to_flags(job.request);
+  json[std::string(to_string(job.request.command))] = to_flags(job.request);
   return json;
 }
 

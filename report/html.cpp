@@ -7,8 +7,8 @@
 
 #include "report/check_report.h"
 #include "report/embedded.h"
-#include "report/story.h"
 #include "report/page_run.h"
+#include "report/story.h"
 #include "report/wording.h"
 #include "scheduler/simulate.h"
 

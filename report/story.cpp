@@ -319,16 +319,11 @@ std::string past_tense(PreemptMode mode) {
   return mode == PreemptMode::Requeue ? "requeued" : "cancelled";
 }
 
-const char* submit_program(Command command) {
-  if (command == Command::Sbatch) return "sbatch";
-  return command == Command::Srun ? "srun" : "salloc";
-}
-
 std::string command_line(const Request& request) {
   Request rest = request;
   rest.nodelist.clear();
   rest.exclude.clear();
-  std::vector<std::string> words{submit_program(request.command), to_flags(rest)};
+  std::vector<std::string> words{std::string(to_string(request.command)), to_flags(rest)};
   if (!request.nodelist.empty()) words.push_back("-w " + short_nodelist(request.nodelist));
   if (!request.exclude.empty()) words.push_back("-x " + short_nodelist(request.exclude));
   std::erase(words, "");

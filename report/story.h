@@ -29,8 +29,7 @@ Story tell(const Finding& finding, std::size_t max_rows);
 
 // "requeued"
 std::string past_tense(PreemptMode mode);
-// "sbatch", "srun" or "salloc"
-const char* submit_program(Command command);
+
 // "sbatch -N30 -t 60", with long node lists shortened.
 std::string command_line(const Request& request);
 // The whole trace in a sentence.
