@@ -1,4 +1,5 @@
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
+add_link_options(LINKER:--gc-sections)
 
 # One static library per folder. Its headers are reached through a private include root, so a
 # header of a layer that is not in USES is not found. HOT layers are where run time goes.
