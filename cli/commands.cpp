@@ -11,6 +11,7 @@ const std::vector<Subcommand>& commands() {
       // Run a trace.
 
       // Look at a site.
+      show_command(),
 
       // Look at a live cluster.
 
