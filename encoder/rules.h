@@ -31,9 +31,8 @@ enum class Gap {
   LongerThanPlanned,  // BF-3
   ExemptTime,         // PRE-6
   BatchedEstimate,    // BF-5
-  Suspension,         // PRE-11
 };
-inline constexpr int kGapCount = static_cast<int>(Gap::Suspension) + 1;
+inline constexpr int kGapCount = static_cast<int>(Gap::BatchedEstimate) + 1;
 
 struct Gaps {
   std::array<Term, kGapCount> open;

@@ -5,12 +5,14 @@ namespace sverify {
 Properties built_in_properties() {
   return {
       // starvation
+      starvation(),
 
       // preemption
 
       // protection
 
       // inversion
+      inversion(),
 
       // stranding
 

@@ -9,6 +9,9 @@ namespace sverify {
 
 using Properties = std::vector<std::shared_ptr<const Property>>;
 
+std::shared_ptr<const Property> starvation();
+std::shared_ptr<const Property> inversion();
+
 // Gravest first: a cause is reported under the first property that it violates.
 Properties built_in_properties();
 

@@ -1,0 +1,77 @@
+#include "policies/casting.h"
+
+#include <algorithm>
+
+namespace sverify {
+namespace {
+
+// A stream or a fill may be this many one-node jobs where one wide job is not allowed.
+constexpr Count kMostJobsInAWave = 8;
+
+}  // namespace
+
+Role rival_role(const Inquiry& inquiry, const Suspect& suspect, const std::string& name,
+                const Submitter* who) {
+  const auto gap = static_cast<Gap>(suspect.variant);
+  const bool may_be_wide = who->widest >= inquiry.site.node_count(who->credentials.partition);
+  Role role{.name = name,
+            .who = who,
+            .most_jobs = may_be_wide || gap == Gap::License ? 1 : kMostJobsInAWave,
+            .may_be_interactive = gap == Gap::Interactive};
+  if (gap == Gap::Owner && !suspect.cause.lift) {
+    Request request = who->request;
+    request.exclusive = Exclusive::User;
+    if (const std::optional<Shape> shape = shape_of(inquiry.site, *who, request))
+      role.menu = {*shape};
+  }
+  return role;
+}
+
+int license_in_play(const Site& site, const Suspect& suspect) {
+  if (suspect.cause.limit && suspect.cause.limit->tres != kNone) {
+    const std::string& tres = (*site.tres)[suspect.cause.limit->tres];
+    if (tres.starts_with("license/")) return site.find_license(tres.substr(tres.find('/') + 1));
+  }
+  if (static_cast<Gap>(suspect.variant) != Gap::License) return kNone;
+  const auto by_count = [](const License& first, const License& second) {
+    return first.count < second.count;
+  };
+  return static_cast<int>(std::max_element(site.licenses.begin(), site.licenses.end(), by_count) -
+                          site.licenses.begin());
+}
+
+Term gap_is_open(const Suspect& suspect, const Wave& victim, const Decision& decision,
+                 const Gaps& gaps) {
+  if (!suspect.cause.limit) return gaps[static_cast<Gap>(suspect.variant)];
+  const std::vector<EffectiveLimit>& limits = victim.who().limits;
+  Terms blamed;
+  Terms others;
+  for (std::size_t i = 0; i < limits.size(); ++i) {
+    const bool is_blamed = limits[i].origin == suspect.cause.limit->origin &&
+                           limits[i].kind == suspect.cause.limit->kind;
+    (is_blamed ? blamed : others).push_back(decision.headroom.over[i]);
+  }
+  return any_of(blamed) && !any_of(others);
+}
+
+void prefer_everyday_sizes(Scene& scene, const Wave& victim,
+                           const std::vector<const Wave*>& rivals) {
+  Solver& solver = scene.solver;
+  for (const Wave* rival : rivals) solver.prefer(rival->spread <= victim.width);
+  scene.prefer_ordinary_jobs();
+  const Count widest = victim.who().widest;
+  const Count unit = widest >= 400 ? 100 : widest >= 40 ? 10 : 1;
+  const Count three_quarters =
+      std::max<Count>(widest * 3 / 4 / unit * unit, std::min<Count>(widest, 2));
+  solver.prefer(victim.width == three_quarters);
+  for (const Wave* rival : rivals)
+    solver.prefer(rival->spread == std::max<Count>(three_quarters / 2, 1));
+  for (const Wave* rival : rivals) solver.prefer(rival->spread == rivals.front()->spread);
+  for (const Wave* rival : rivals) solver.prefer(rival->time_limit == rivals.front()->time_limit);
+}
+
+bool offer_both(const Offer& offer, const std::function<Trace(Placement)>& write) {
+  return offer(write(Placement::AsSolved)) || offer(write(Placement::Named));
+}
+
+}  // namespace sverify

@@ -1,0 +1,63 @@
+#include "verifier/budget.h"
+
+#include <fmt/core.h>
+
+#include "formats/text_file.h"
+#include "verifier/finding.h"
+
+namespace sverify {
+
+Budget::Budget(const CheckOptions& options)
+    : options_(options), watchdog_([this] { interrupt_when_spent(); }) {}
+
+Budget::~Budget() {
+  {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+  }
+  closing_.notify_all();
+  watchdog_.join();
+}
+
+bool Budget::spent() const {
+  if (options_.interrupt != nullptr && options_.interrupt->load()) return true;
+  return options_.timeout > 0 && clock_.seconds() > options_.timeout;
+}
+
+// An interrupt that reaches an idle solver is lost, so it is repeated.
+void Budget::interrupt_when_spent() {
+  std::unique_lock lock(mutex_);
+  while (!closing_.wait_for(lock, std::chrono::milliseconds(50), [&] { return closed_; })) {
+    if (!spent()) continue;
+    for (Solver* solver : solvers_) solver->interrupt();
+  }
+}
+
+std::shared_ptr<Solver> Budget::solver(const std::string& task) {
+  SolverOptions settings;
+  settings.effort = settings.effort / 2 * static_cast<unsigned>(options_.depth);
+  settings.stopped = [this] { return spent(); };
+  if (!options_.emit_smt.empty()) {
+    settings.emit = [this, task, serial = 0](const std::string& name,
+                                             const std::string& text) mutable {
+      write_text_file(fmt::format("{}/{}.{:03}.{}.smt2", options_.emit_smt, safe_name(task),
+                                  ++serial, safe_name(name)),
+                      text);
+    };
+  }
+  const auto forget = [this](Solver* solver) {
+    const std::unique_ptr<Solver> owned(solver);
+    const std::lock_guard lock(mutex_);
+    solvers_.erase(solver);
+  };
+  std::shared_ptr<Solver> solver(new Solver(std::move(settings)), forget);
+  const std::lock_guard lock(mutex_);
+  solvers_.insert(solver.get());
+  return solver;
+}
+
+void Budget::say(const std::string& progress) const {
+  if (options_.progress) options_.progress(progress);
+}
+
+}  // namespace sverify

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "verifier/ladder.h"
+#include "verifier/result.h"
+
+namespace sverify {
+
+// Letters, digits, '-' and '_' only; different texts give different names.
+std::string safe_name(const std::string& text);
+
+// Without fixes.
+Finding make_finding(const Ladder& ladder, const Violation& violation);
+
+// One for each property id, in the order of the properties.
+std::vector<PropertyResult> make_results(const Ladder& ladder);
+
+}  // namespace sverify

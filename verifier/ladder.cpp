@@ -1,0 +1,163 @@
+#include "verifier/ladder.h"
+
+#include <algorithm>
+#include <map>
+
+#include "verifier/parallel.h"
+#include "verifier/shrink.h"
+
+namespace sverify {
+
+// The suspects of one cause, gravest first, and what came of them.
+struct Ladder::Lead {
+  struct Try {
+    std::size_t property;
+    const Suspect* suspect;
+    bool made = false;
+    bool undecided = false;
+    double seconds = 0;
+  };
+  std::vector<Try> tries;
+  bool reported = true;
+  std::optional<Violation> violation;
+};
+
+Ladder::Ladder(const Site& site, const Properties& properties, Budget& budget,
+               LadderOptions settings)
+    : properties(properties),
+      options(std::move(settings)),
+      population(populate(site, options.workload)),
+      inquiry{*population.site, site, population, options.workload, options.depth},
+      rungs(properties.size()),
+      budget_(budget) {
+  if (options.verifying) only_solver_ = budget_.solver(options.name);
+  prove();
+  std::vector<Lead> all = leads();
+  pursue_all(all, "search");
+  if (!options.verifying) settle_remaining_verdicts(all);
+  only_solver_.reset();
+}
+
+std::string Ladder::cause_key(const Property& property, const Cause& cause) {
+  return (property.is_promise() ? property.id() + "/" : "") + cause.id + "/" + cause.subject;
+}
+
+std::shared_ptr<Solver> Ladder::solver_for(const std::string& task) const {
+  if (!only_solver_) return budget_.solver(options.name + task);
+  only_solver_->reset();
+  return only_solver_;
+}
+
+void Ladder::prove() {
+  for_each_in_parallel(properties.size(), options.threads, [&](std::size_t index) {
+    const Stopwatch clock;
+    const Property& property = *properties[index];
+    Rung& rung = rungs[index];
+    if (!options.verifying) budget_.say("proving " + property.id());
+    if (!budget_.spent()) {
+      const auto solver = solver_for("prove-" + std::to_string(index) + "-" + property.id());
+      rung.proof = property.prove(inquiry, *solver);
+      rung.proof_undecided = solver->gave_up();
+    }
+    rung.proof_undecided |= budget_.spent();
+    rung.seconds = clock.seconds();
+  });
+}
+
+std::vector<Ladder::Lead> Ladder::leads() const {
+  const std::size_t most_tries = 2 * static_cast<std::size_t>(options.depth);
+  const int most_subjects = options.depth + 1;
+  std::vector<Lead> result;
+  std::map<std::string, std::size_t> by_cause;
+  std::map<std::string, int> subjects;
+  for (std::size_t index = 0; index < properties.size(); ++index) {
+    std::map<std::pair<std::string, Severity>, std::size_t> taken;
+    for (const Suspect& suspect : rungs[index].proof.suspects) {
+      const std::string key = cause_key(*properties[index], suspect.cause);
+      if (suspect.severity < options.least_severity || options.known_causes.contains(key)) continue;
+      if (!by_cause.contains(key)) {
+        if (++subjects[cause_key(*properties[index], {.id = suspect.cause.id})] > most_subjects)
+          continue;
+        by_cause[key] = result.size();
+        result.emplace_back();
+      }
+      if (++taken[{key, suspect.severity}] <= most_tries)
+        result[by_cause[key]].tries.push_back({index, &suspect});
+    }
+  }
+  for (Lead& lead : result) {
+    std::stable_sort(lead.tries.begin(), lead.tries.end(),
+                     [](const Lead::Try& first, const Lead::Try& second) {
+                       return first.suspect->severity > second.suspect->severity;
+                     });
+  }
+  return result;
+}
+
+void Ladder::pursue(Lead& lead, const std::string& task) const {
+  const auto solver = solver_for(task);
+  const auto stopped = [&] { return budget_.spent(); };
+  for (Lead::Try& attempt : lead.tries) {
+    const Stopwatch clock;
+    const Property& property = *properties[attempt.property];
+    if (!options.verifying)
+      budget_.say("searching " + property.id() + ": " + attempt.suspect->cause.id);
+    const Confirmer confirm(property, inquiry, *attempt.suspect);
+    std::optional<Confirmed> confirmed;
+    solver->reset();
+    if (!stopped()) {
+      property.search(inquiry, *attempt.suspect, *solver, [&](const Trace& trace) {
+        if (!confirmed && !stopped()) confirmed = confirm(trace);
+        return confirmed.has_value() || stopped();
+      });
+    }
+    if (confirmed && lead.reported && !options.verifying)
+      confirmed = shrink(std::move(*confirmed), confirm, stopped);
+    attempt.made = true;
+    attempt.undecided = !confirmed && (solver->gave_up() || stopped());
+    attempt.seconds = clock.seconds();
+    if (confirmed) {
+      lead.violation = {attempt.property, attempt.suspect, std::move(*confirmed)};
+      return;
+    }
+  }
+}
+
+void Ladder::pursue_all(std::vector<Lead>& leads, const std::string& stage) {
+  for_each_in_parallel(leads.size(), options.threads, [&](std::size_t index) {
+    pursue(leads[index], stage + "-" + std::to_string(index) + "-" +
+                             leads[index].tries.front().suspect->cause.id);
+  });
+  for (Lead& lead : leads) {
+    for (const Lead::Try& attempt : lead.tries) {
+      rungs[attempt.property].seconds += attempt.seconds;
+      rungs[attempt.property].out_of_budget |= attempt.undecided;
+    }
+    if (!lead.violation) continue;
+    rungs[lead.violation->property].violated = true;
+    if (lead.reported) violations.push_back(std::move(*lead.violation));
+  }
+}
+
+// A cause is reported under one property, but may be all that decides the verdict of another.
+void Ladder::settle_remaining_verdicts(const std::vector<Lead>& leads) {
+  std::set<std::string> violated;
+  for (std::size_t index = 0; index < properties.size(); ++index) {
+    if (rungs[index].violated) violated.insert(properties[index]->id());
+  }
+  std::map<std::string, Lead> open;
+  for (const Lead& lead : leads) {
+    for (const Lead::Try& attempt : lead.tries) {
+      const std::string id = properties[attempt.property]->id();
+      if (!attempt.made && !violated.contains(id)) open[id].tries.push_back(attempt);
+    }
+  }
+  std::vector<Lead> remaining;
+  for (auto& entry : open) {
+    entry.second.reported = false;
+    remaining.push_back(std::move(entry.second));
+  }
+  pursue_all(remaining, "verdict");
+}
+
+}  // namespace sverify
