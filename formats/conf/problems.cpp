@@ -22,10 +22,9 @@ std::vector<Diagnostic> in_file_order(std::vector<Diagnostic> list) {
 }  // namespace
 
 void Problems::add(Diagnostic diagnostic) {
-  const bool fatal = diagnostic.level == Level::Error;
-  if (!fatal && warnings_.size() >= kMaxWarnings) return;
+  if (diagnostic.level == Level::Warning) return keep(std::move(diagnostic));
   if (!seen_.insert(to_string(diagnostic)).second) return;
-  (fatal ? errors_ : warnings_).push_back(std::move(diagnostic));
+  errors_.push_back(std::move(diagnostic));
   if (errors_.size() < kMaxErrors) return;
   std::vector<Diagnostic> errors = in_file_order(errors_);
   errors.push_back({Level::Error, errors_.back().file, errors_.back().line,
@@ -43,13 +42,16 @@ void Problems::warn(const Pair& at, std::string problem, std::string remedy) {
 }
 
 void Problems::refused(const Pair& at, std::string problem, std::string remedy) {
-  Diagnostic diagnostic{release_chosen_ ? Level::Error : Level::Warning,
-                        at.file->path,
-                        at.line,
-                        std::move(problem),
-                        std::move(remedy),
-                        true};
-  if (seen_.insert(to_string(diagnostic)).second) warnings_.push_back(std::move(diagnostic));
+  keep({release_chosen_ ? Level::Error : Level::Warning, at.file->path, at.line, std::move(problem),
+        std::move(remedy), true});
+}
+
+void Problems::keep(Diagnostic diagnostic) {
+  if (warnings_.size() >= kMaxWarnings && !diagnostic.stops_slurmctld) return;
+  auto& lines = lines_with_[diagnostic.problem];
+  lines.emplace(diagnostic.file, diagnostic.line);
+  if (lines.size() == 1 && seen_.insert(to_string(diagnostic)).second)
+    warnings_.push_back(std::move(diagnostic));
 }
 
 void Problems::give_up(const Pair& at, std::string problem, std::string remedy) {
@@ -61,7 +63,14 @@ void Problems::throw_errors() const {
   if (!errors_.empty()) throw InputError(in_file_order(errors_));
 }
 
-std::vector<Diagnostic> Problems::warnings() const { return in_file_order(warnings_); }
+std::vector<Diagnostic> Problems::warnings() const {
+  std::vector<Diagnostic> list = in_file_order(warnings_);
+  for (Diagnostic& warning : list) {
+    const std::size_t lines = lines_with_.at(warning.problem).size();
+    if (lines > 1) warning.problem += " (" + std::to_string(lines) + " lines in all)";
+  }
+  return list;
+}
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLength = 60;

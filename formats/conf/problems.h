@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -28,13 +29,17 @@ class Problems {
   [[noreturn]] void give_up(const Pair& at, std::string problem, std::string remedy);
 
   void throw_errors() const;
+  // The same warning for many lines is given once.
   std::vector<Diagnostic> warnings() const;
 
  private:
+  void keep(Diagnostic diagnostic);
+
   bool release_chosen_;
   std::vector<Diagnostic> errors_;
   std::vector<Diagnostic> warnings_;
   std::set<std::string> seen_;
+  std::map<std::string, std::set<std::pair<std::string, int>>> lines_with_;  // by problem
 };
 
 // The user's text, cut short and without control characters, for a message.

@@ -1,0 +1,81 @@
+#include "formats/case_writer.h"
+
+#include <filesystem>
+#include <set>
+
+#include "formats/accounting_reader.h"
+#include "formats/conf/conf_writer.h"
+#include "formats/trace_file.h"
+
+namespace sverify {
+namespace {
+
+NameList users_of(const Trace& trace) {
+  std::set<std::string> users;
+  for (const TraceJob& job : trace.jobs) users.insert(job.user);
+  return {users.begin(), users.end()};
+}
+
+// Where the groups are not known the model admits everyone, so the trace's users join them all.
+std::string write_groups(const Site& site, const NameList& users) {
+  std::vector<UnixGroup> groups = site.groups;
+  if (groups.empty() && !users.empty()) {
+    std::set<std::string> named;
+    for (const Partition& partition : site.partitions) {
+      named.insert(partition.allow_groups->begin(), partition.allow_groups->end());
+    }
+    for (const std::string& name : named) groups.push_back({name, users});
+  }
+  std::string text;
+  for (const UnixGroup& group : groups) {
+    text += conf::value_text(group.name);
+    for (const std::string& user : group.users) text += " " + conf::value_text(user);
+    text += '\n';
+  }
+  return text;
+}
+
+// A file that the case has no need of is empty.
+std::vector<TextFile> all_files(const Site& site, const Trace& trace) {
+  const auto file = [](const char* name, std::string text) {
+    return TextFile{name, name, std::move(text)};
+  };
+  const NameList users = users_of(trace);
+  return {file("slurm.conf", conf::write_slurm_conf(site)),
+          file("gres.conf", conf::write_gres_conf(site)),
+          file("sacctmgr.txt", write_accounting(site, users)),
+          file("scontrol.txt", conf::write_scontrol_commands(site)),
+          file("groups.txt", write_groups(site, users)),
+          file("trace.yaml", write_trace(trace))};
+}
+
+}  // namespace
+
+std::vector<TextFile> case_files(const Site& site, const Trace& trace) {
+  std::vector<TextFile> files = all_files(site, trace);
+  std::erase_if(files, [](const TextFile& file) { return file.bytes.empty(); });
+  return files;
+}
+
+void write_case(const std::string& folder, const Site& site, const Trace& trace) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) {
+    throw InputError(folder, 0, "cannot make the folder (" + error.message() + ")",
+                     "choose a place that you may write to");
+  }
+  if (std::filesystem::equivalent(folder, site.folder, error)) {
+    throw InputError(folder, 0, "a case saved here would replace the site's own files",
+                     "choose another folder");
+  }
+  for (const TextFile& file : all_files(site, trace)) {
+    const std::filesystem::path path = std::filesystem::path(folder) / file.name;
+    if (file.bytes.empty()) {
+      std::filesystem::remove(path, error);  // of an earlier case, which would change this one
+    } else {
+      write_text_file(path, file.bytes);
+    }
+  }
+}
+
+}  // namespace sverify
