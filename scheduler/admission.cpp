@@ -58,7 +58,8 @@ void set_sharing(const Site& site, const Request& request, Entry& entry) {
 
 // Under EnforcePartLimits=NO the lists are only tested when the job is about to start (BF-17).
 bool only_lists_bar(const Site& site, const Entry& entry) {
-  return entry.barred->rule == "SUB-6" && entry.barred->reason != "PartitionConfig" &&
+  return entry.barred->rule == "SUB-6" && !*entry.partition->requires_reservation &&
+         allows_user(site, entry.partition_id(), entry.job->trace->user) &&
          *site.enforce.partition_limits == EnforcePartLimits::No;
 }
 

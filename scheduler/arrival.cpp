@@ -56,28 +56,30 @@ void accept(State& state, Job& job) {
 // SUB-12
 const Job* pending_above(const State& state, const Entry& entry) {
   const bool by_order = has(state.site.release, Behaviour::TopPriorityRespectsOrder);
+  const auto is_above = [&](const Entry& other) {
+    const Job& rival = *other.job;
+    if (&rival == entry.job || rival.reservation != entry.job->reservation) return false;
+    if (rival.reason.is_limit() || rival.reason.kind == Reason::NodesUnavailable) return false;
+    if (state.now - rival.begin < *state.site.scheduler.bf_min_age_reserve) return false;
+    return by_order ? other.partition_nodes->overlaps(*entry.partition_nodes) &&
+                          ranks_above(other, other.priority, entry, entry.priority)
+                    : other.priority > entry.priority;
+  };
   for (const Entry* other : state.queue.in_order()) {
-    const Job& rival = *other->job;
-    if (&rival == entry.job || rival.reservation != entry.job->reservation) continue;
-    if (rival.reason.is_limit() || rival.reason.kind == Reason::NodesUnavailable) continue;
-    if (state.now - rival.begin < *state.site.scheduler.bf_min_age_reserve) continue;
-    const bool above = by_order ? other->partition_nodes->overlaps(*entry.partition_nodes) &&
-                                      ranks_above(*other, other->priority, entry, entry.priority)
-                                : other->priority > entry.priority;
-    if (above) return &rival;
+    if (is_above(*other)) return other->job;
+  }
+  // Of the jobs that are barred for good, Slurm overlooks only those that show a partition limit.
+  for (const Job* other : state.waiting) {
+    const Entry& first = other->entries.front();
+    if (!other->queued || !is_above(first)) continue;
+    const std::string& reason = first.barred->reason;
+    if (!reason.starts_with("Partition") || reason == "PartitionConfig") return other;
   }
   return nullptr;
 }
 
 // SUB-11
 void start_at_once(State& state, Job& job) {
-  if (state.ledger.short_license(job.entries.front()) != kNone) return;
-  if (const Job* const rival = pending_above(state, job.entries.front())) {
-    hold(state, job, {Reason::Priority}, Pass::Submission, [&] {
-      return Cause{"SUB-12", {rival->id}};
-    });
-    return;
-  }
   std::vector<Entry*> entries;
   for (Entry& entry : job.entries) {
     if (entry.queueable) entries.push_back(&entry);
@@ -88,6 +90,25 @@ void start_at_once(State& state, Job& job) {
   for (Entry* entry : entries) {
     attempt_start(state, *entry, state.cluster.up(), entry->time_limit, Pass::Submission);
     if (!job.pending() || job.preempted_at == state.now) return;
+  }
+}
+
+// A job that may not start at once is still tested, and so gets its first reason.
+void consider(State& state, Job& job) {
+  const bool at_once = !*state.site.scheduler.defer && job.request().array.empty() &&
+                       state.ledger.short_license(job.entries.front()) == kNone;
+  const Job* const rival = at_once ? pending_above(state, job.entries.front()) : nullptr;
+  if (rival != nullptr && job.reason.kind == Reason::None) {
+    hold(state, job, {Reason::Priority}, Pass::Submission, [&] {
+      return Cause{"SUB-12", {rival->id}};
+    });
+  }
+  if (at_once && rival == nullptr && job.request().command != Command::Sbatch) {
+    start_at_once(state, job);
+    return;
+  }
+  for (Entry& entry : job.entries) {
+    if (entry.queueable && test_at_submission(state, entry)) return;
   }
 }
 
@@ -120,19 +141,8 @@ void submit_job(State& state, Job& job) {
   state.record(job).rejection = refusal(state, job);
   if (!state.record(job).rejection.empty()) return;
   accept(state, job);
-  if (job.queued && job.request().command != Command::Sbatch && !*state.site.scheduler.defer) {
-    start_at_once(state, job);
-  }
-  if (job.pending()) {
-    state.pass_requested = true;
-    for (Entry& entry : job.entries) {
-      if (!entry.queueable || !job.queued) continue;
-      if (job.reason.kind == Reason::None &&
-          passes_limits_before_selection(state, entry, entry.time_limit, Pass::Submission)) {
-        passes_node_cap(state, entry, Pass::Submission);
-      }
-    }
-  }
+  if (job.queued) consider(state, job);
+  state.pass_requested |= job.pending();
   publish_reasons(state);
 }
 

@@ -22,6 +22,33 @@ Outcome failure(const State& state, const Entry& entry, const Bits& usable) {
   return claim_alone(cluster, entry, usable) ? Outcome::Busy : Outcome::Unavailable;
 }
 
+void hold_for_nodes(State& state, const Entry& entry, Outcome outcome, Pass pass) {
+  const Reason reason = outcome == Outcome::Unavailable
+                            ? Reason{Reason::NodesUnavailable, nullptr, &entry}
+                            : Reason{Reason::Resources};
+  hold(state, *entry.job, reason, pass, [&] {
+    return Cause{"SEL-4", jobs_on(state.cluster, *entry.eligible)};
+  });
+}
+
+// What is tested before any node is looked at.
+std::optional<Outcome> screen(State& state, Entry& entry, Minutes time_limit, Pass pass) {
+  if (!passes_limits_before_selection(state, entry, time_limit, pass)) return Outcome::OverLimit;
+  if (entry.barred) {
+    hold_as_barred(state, entry, pass);
+    return Outcome::Barred;
+  }
+  if (!passes_node_cap(state, entry, pass)) return Outcome::OverLimit;
+  return std::nullopt;
+}
+
+Bits usable_nodes(const State& state, const Entry& entry, const Bits& available,
+                  Minutes time_limit) {
+  Bits usable = available & *entry.eligible;
+  apply_reservations(state.site, *entry.job, state.now, state.now + span_of(time_limit), usable);
+  return usable;
+}
+
 // MAIN-7: a limit outranks any other failure.
 Outcome fail(State& state, Entry& entry, const Bits& usable, Minutes time_limit, Pass pass) {
   const Outcome outcome = failure(state, entry, usable);
@@ -32,12 +59,8 @@ Outcome fail(State& state, Entry& entry, const Bits& usable, Minutes time_limit,
       return Outcome::OverLimit;
     }
   }
-  const Reason reason = outcome == Outcome::Unavailable
-                            ? Reason{Reason::NodesUnavailable, nullptr, &entry}
-                            : Reason{Reason::Resources};
-  hold(state, *entry.job, reason, pass, [&] {
-    return Cause{"SEL-4", jobs_on(state.cluster, *entry.eligible)};
-  });
+  hold_for_nodes(state, entry, outcome, pass);
+
   return outcome;
 }
 
@@ -103,18 +126,23 @@ TresVector assumed_charge(const State& state, const Entry& entry) {
   return charge;
 }
 
+bool test_at_submission(State& state, Entry& entry) {
+  if (screen(state, entry, entry.time_limit, Pass::Submission)) return false;
+  const Cluster& cluster = state.cluster;
+  const Bits usable = usable_nodes(state, entry, cluster.up(), entry.time_limit);
+  Bits open = open_nodes(cluster, entry, usable);
+  add_exclusive_victims(preemption_candidates(cluster, entry, state.now), usable, open);
+  const std::optional<Claim>& alone = claim_alone(cluster, entry);
+  if (!alone || alone->nodes.within(open) || claim_alone(cluster, entry, open)) return true;
+  hold_for_nodes(state, entry, failure(state, entry, usable), Pass::Submission);
+  return false;
+}
+
 Outcome attempt_start(State& state, Entry& entry, const Bits& available, Minutes time_limit,
                       Pass pass) {
   Job& job = *entry.job;
-  if (!passes_limits_before_selection(state, entry, time_limit, pass)) return Outcome::OverLimit;
-  if (entry.barred) {
-    hold_as_barred(state, entry, pass);
-    return Outcome::Barred;
-  }
-  if (!passes_node_cap(state, entry, pass)) return Outcome::OverLimit;
-
-  Bits usable = available & *entry.eligible;
-  apply_reservations(state.site, job, state.now, state.now + span_of(time_limit), usable);
+  if (const std::optional<Outcome> stop = screen(state, entry, time_limit, pass)) return *stop;
+  const Bits usable = usable_nodes(state, entry, available, time_limit);
   const std::optional<Bits> favoured = state.ledger.group_nodes(*entry.terms);
   const std::optional<Selection> selection = select_now(
       state.cluster, entry, usable - state.completing_nodes,

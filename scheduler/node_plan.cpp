@@ -1,6 +1,7 @@
 #include "scheduler/node_plan.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace sverify::scheduler {
 
@@ -48,6 +49,8 @@ void NodePlan::reserve(const Entry& entry, const Bits& nodes, Seconds start, Sec
   start = std::max(start, slices_.front().begin);
   end = std::max(end, start + *site_.scheduler.bf_resolution);
   if (start >= this->end()) return;
+  // Slurm spends a record on an empty slice before the first reservation that begins at once.
+  if (start == slices_.front().begin && !std::exchange(reserved_from_begin_, true)) ++records_;
   const std::size_t first = split(start);
   const std::size_t last = split(end);
   for (std::size_t i = first; i < last; ++i) {
@@ -57,7 +60,19 @@ void NodePlan::reserve(const Entry& entry, const Bits& nodes, Seconds start, Sec
       if (id != kNone && !slices_[i].licenses.empty()) slices_[i].licenses[id] -= request.count;
     }
   }
+  merge_one_pair(first < 2 ? 0 : first - 2, last);
   bookings_.push_back({entry.job->id, nodes, start, end});
+}
+
+// The search for a later start looks only one slice ahead, so it matters which are merged.
+void NodePlan::merge_one_pair(std::size_t first, std::size_t last) {
+  for (std::size_t i = first; i < last && i + 1 < slices_.size(); ++i) {
+    const Slice& next = slices_[i + 1];
+    if (slices_[i].free != next.free || slices_[i].licenses != next.licenses) continue;
+    slices_[i].end = next.end;
+    slices_.erase(slices_.begin() + i + 1);
+    return;
+  }
 }
 
 std::vector<JobId> NodePlan::reservers(const Bits& nodes, Seconds start, Seconds end) const {

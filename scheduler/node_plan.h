@@ -44,11 +44,13 @@ class NodePlan {
 
   bool has_licenses(const Slice& slice, const Entry& entry) const;
   std::size_t split(Seconds time);
+  void merge_one_pair(std::size_t first, std::size_t last);
 
   const Site& site_;
   std::vector<Slice> slices_;
   std::vector<Booking> bookings_;
   Count records_ = 1;
+  bool reserved_from_begin_ = false;
 };
 
 }  // namespace sverify::scheduler

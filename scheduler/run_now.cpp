@@ -46,6 +46,12 @@ Bits open_nodes(const Cluster& cluster, const Entry& entry, const Bits& usable) 
   return open;
 }
 
+void add_exclusive_victims(const Allocations& candidates, const Bits& usable, Bits& open) {
+  for (const Allocation* candidate : candidates) {
+    if (candidate->entry->unshared && !candidate->suspended) open |= candidate->nodes & usable;
+  }
+}
+
 std::optional<Selection> select_now(const Cluster& cluster, const Entry& entry, const Bits& usable,
                                     const Allocations& candidates, const Bits* favoured) {
   const Site& site = cluster.site();
@@ -62,9 +68,7 @@ std::optional<Selection> select_now(const Cluster& cluster, const Entry& entry, 
     return Selection{std::move(*placement)};
   }
   if (candidates.empty()) return std::nullopt;
-  for (const Allocation* candidate : candidates) {
-    if (candidate->entry->unshared && !candidate->suspended) open |= candidate->nodes & usable;
-  }
+  add_exclusive_victims(candidates, usable, open);
   if (may_share_cores(site, entry)) {
     if (auto placement = place(Scene{cluster}, entry, open, attempt)) return Selection{*placement};
   }

@@ -25,6 +25,9 @@ class Player {
 
   Timeline play() && {
     timers_.advance_to(0);
+    // The nodes register at time zero.
+    state_.updated_at = 0;
+    state_.pass_requested = true;
     for (const RunningAtStart& running : state_.options.running) {
       adopt_job(state_, state_.jobs[running.job], running);
     }
