@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <utility>
 
 #include "formats/accounting_reader.h"
 #include "formats/conf/site_builder.h"
+#include "formats/conf/snapshot.h"
 #include "formats/site_sources.h"
 
 namespace sverify {
@@ -26,12 +28,35 @@ std::string usual_place() {
                    "name the file or its folder");
 }
 
+bool is_leftover(const std::string& name) {
+  return name.ends_with(".orig") || name.ends_with(".rej") || name.ends_with(".bak") ||
+         name.ends_with('~');
+}
+
+// Files named after scontrol, or failing those any text files.
+void find_snapshot(SiteSources& sources) {
+  const std::vector<std::string> names = sources.folder.names();
+  for (const bool by_name : {true, false}) {
+    std::vector<const TextFile*> files;
+    for (const std::string& name : names) {
+      const bool fits = by_name ? name.starts_with("scontrol") : name.ends_with(".txt");
+      if (!fits || is_leftover(name) || name.ends_with(".json")) continue;
+      if (const TextFile* file = sources.folder.find(name)) files.push_back(file);
+    }
+    const auto describes = [](const TextFile* file) { return conf::describes_cluster(*file); };
+    if (std::none_of(files.begin(), files.end(), describes)) continue;
+    sources.snapshot = files;
+    return;
+  }
+}
+
 // The command list comes last, since its commands change what the other files describe.
 void find_accounting(SiteSources& sources) {
   for (const std::string& name : sources.folder.names()) {
-    const bool is_leftover = name.ends_with(".orig") || name.ends_with(".rej") ||
-                             name.ends_with(".bak") || name.ends_with('~');
-    if (!name.starts_with("sacctmgr") || name == kCommandList || is_leftover) continue;
+    const bool is_state = sources.main == nullptr && name.starts_with("scontrol") &&
+                          name.find("assoc_mgr") != std::string::npos;
+    if (!(name.starts_with("sacctmgr") || is_state) || name == kCommandList || is_leftover(name))
+      continue;
     const TextFile* file = sources.folder.find(name);
     if (file != nullptr && is_accounting(*file)) sources.accounting.push_back(file);
   }
@@ -40,7 +65,15 @@ void find_accounting(SiteSources& sources) {
 
 Site read_sources(const std::shared_ptr<SiteSources>& sources, const ReadOptions& options) {
   if (sources->main == nullptr) {
-    throw InputError(sources->folder.path(), 0, "there is no slurm.conf in this folder",
+    find_snapshot(*sources);
+  } else if (conf::describes_cluster(*sources->main)) {
+    sources->snapshot = {std::exchange(sources->main, nullptr)};
+    if (fs::path(sources->snapshot.front()->name).filename().string().starts_with("scontrol"))
+      find_snapshot(*sources);
+  }
+  if (sources->main == nullptr && sources->snapshot.empty()) {
+    throw InputError(sources->folder.path(), 0,
+                     "this folder holds no slurm.conf, and no saved `scontrol show` output",
                      "name the file, or the folder that holds it");
   }
   find_accounting(*sources);

@@ -17,7 +17,10 @@ struct SiteSources {
   conf::Folder folder;
   const TextFile* main = nullptr;  // slurm.conf; null for a snapshot
   std::vector<const TextFile*> accounting;
-  std::optional<Release> chosen_release;
+  std::vector<const TextFile*> snapshot;  // saved scontrol output
+  std::optional<Release> chosen_release;  // by the user
+  std::optional<Release> kept_release;    // that of the site before an edit
+  bool written_from_model = false;        // an edited snapshot: no file on disk has this text
   std::vector<conf::Statement> statements;
   std::vector<conf::Statement> gres;
 };

@@ -10,6 +10,7 @@
 #include "formats/conf/not_modelled.h"
 #include "formats/conf/partitions.h"
 #include "formats/conf/release_choice.h"
+#include "formats/conf/snapshot.h"
 #include "formats/conf/syntax.h"
 #include "formats/conf/values.h"
 
@@ -23,10 +24,15 @@ class SiteBuilder {
     site_.sources = sources;
     site_.folder = sources_.folder.path().empty() ? "." : sources_.folder.path();
     if (sources_.chosen_release) release_ = {*sources_.chosen_release, "as requested"};
+    if (sources_.kept_release) release_ = {*sources_.kept_release, ""};
   }
 
   Site build() {
-    parse_files();
+    if (sources_.main != nullptr) {
+      parse_files();
+    } else {
+      translate_snapshot();
+    }
     check_values(sources_.statements, problems_);
     check_values(sources_.gres, problems_);
     ReleaseChoice choice = choose_release(sources_.statements, release_, problems_);
@@ -65,6 +71,20 @@ class SiteBuilder {
     if (!release_) release_ = release_in_comment(*sources_.main, problems_);
     sources_.statements = parse(*sources_.main, Scope::Global);
     if (const TextFile* gres = beside("gres.conf")) sources_.gres = parse(*gres, Scope::GresConf);
+    if (const TextFile* file = beside("scontrol.txt")) {
+      commands_ = read_scontrol_commands(*file, site_, problems_);
+    }
+  }
+
+  void translate_snapshot() {
+    Snapshot snapshot = read_snapshot(sources_.snapshot, problems_);
+    for (const TextFile* file : snapshot.files) note(*file);
+    if (!release_) release_ = snapshot.release;
+    sources_.statements = std::move(snapshot.statements);
+    site_.not_modelled = std::move(snapshot.gaps);
+    commands_.reservations = std::move(snapshot.reservations);
+    zero_ = snapshot.taken;
+    if (const TextFile* gres = beside("gres.conf")) sources_.gres = parse(*gres, Scope::GresConf);
   }
 
   void read_cluster() {
@@ -74,11 +94,9 @@ class SiteBuilder {
                     sources_.gres,
                     read_partitions(sources_.statements, site_, problems_),
                     {}};
-    ScontrolCommands commands;
-    if (const TextFile* file = beside("scontrol.txt"))
-      commands = read_scontrol_commands(*file, site_, problems_);
+
     if (const TextFile* file = beside("groups.txt")) site_.groups = read_groups(*file);
-    input.changes = commands.state_changes();
+    input.changes = commands_.state_changes();
 
     // Where lines are lost, every list that names their nodes would be an error too.
     const bool nodes_known = complete_ && has_nodes();
@@ -88,8 +106,8 @@ class SiteBuilder {
     }
     read_nodes(input, site_, problems_);
     if (nodes_known) {
-      for (const Statement& pairs : commands.reservations)
-        read_reservation(pairs, kTimeZero, site_, problems_);
+      for (const Statement& pairs : commands_.reservations)
+        read_reservation(pairs, zero_, site_, problems_);
     }
     if (complete_) check_required(globals);
   }
@@ -111,7 +129,8 @@ class SiteBuilder {
 
   // SYN-15
   void check_required(const Record& globals) {
-    const std::string& path = sources_.main->path;
+    const TextFile* first = sources_.main != nullptr ? sources_.main : sources_.snapshot.front();
+    const std::string& path = first->path;
     const auto& all = sources_.statements;
     const auto partition = std::find_if(all.begin(), all.end(), [](const Statement& line) {
       return line.scope == Scope::Partition;
@@ -119,14 +138,14 @@ class SiteBuilder {
     if (std::none_of(all.begin(), all.end(), [](const Statement& line) {
           return line.scope == Scope::Node && !line.sets_defaults();
         })) {
-      const Pair at =
-          partition != all.end() ? partition->head() : Pair{.file = sources_.main, .line = 1};
+      const Pair at = partition != all.end() ? partition->head() : Pair{.file = first, .line = 1};
       problems_.error(at, "the site has no nodes: no NodeName line defines any",
                       "add the NodeName lines, or the file that holds them with an Include");
     } else if (site_.partitions.empty()) {
       problems_.add({Diagnostic::Level::Error, path, 1, "the site has no partition",
                      "add a PartitionName line"});
     }
+    if (sources_.main == nullptr) return;
     const auto missing = [&](const std::string& key) {
       problems_.add({Diagnostic::Level::Warning, path, 0, "slurmctld does not start without " + key,
                      "set it", true});
@@ -162,6 +181,8 @@ class SiteBuilder {
   Site site_;
   std::optional<ReleaseChoice> release_;
   std::unordered_set<const TextFile*> noted_;
+  ScontrolCommands commands_;
+  Seconds zero_ = kTimeZero;
   bool complete_ = true;
 };
 

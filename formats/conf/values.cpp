@@ -54,7 +54,7 @@ class Checker {
         return;
       }
       const Scope scope = first ? Scope::Global : statement.scope;
-      pair.known = find_key(scope, pair.key);
+      if (pair.known == nullptr) pair.known = find_key(scope, pair.key);
       if (pair.known == nullptr) {
         explain_unknown(pair, scope);
         if (first) return;
