@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Boost REQUIRED COMPONENTS program_options)
+find_path(DTL_HEADERS dtl/dtl.hpp REQUIRED)
 
 # Debian ships only z3.pc.
 find_package(PkgConfig REQUIRED)
