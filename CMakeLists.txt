@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(sverify VERSION 0.1.0 LANGUAGES CXX)
+project(sverify VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -29,6 +29,9 @@ set_source_files_properties(report/sarif.cpp PROPERTIES COMPILE_DEFINITIONS
 add_executable(sverify cli/main.cpp)
 target_link_libraries(sverify PRIVATE sverify_cli)
 target_compile_definitions(sverify PRIVATE SVERIFY_VERSION="${PROJECT_VERSION}")
+
+include(GNUInstallDirs)
+include(cmake/Lab.cmake)
 
 if(SVERIFY_TESTS)
   enable_testing()

@@ -9,6 +9,8 @@ const std::vector<Subcommand>& commands() {
       // check_command(),
 
       // Run a trace.
+      simulate_command(),
+      replay_command(),
 
       // Look at a site.
       show_command(),

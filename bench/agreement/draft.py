@@ -110,7 +110,7 @@ class Draft:
             limit = self.pick(*_TIME_LIMITS)
             timed = self.chance(0.95)
             flags += [f"-t {limit}" * timed, self.maybe(0.03, "--nice=100", "--begin=now+120")]
-            command = "sbatch"
+            command = self.maybe(0.05 * ("--no-requeue" not in flags), "srun", "salloc") or "sbatch"
             for _ in range(min(self.pick(1, 1, 1, 1, 2, 3), count - len(self._jobs))):
                 runtime = self.pick(limit * 60, *(self.between(10, limit * 60) for _ in range(2)))
                 timing = f"runtime: {runtime}, " * (not timed or self.chance(0.93))

@@ -52,7 +52,7 @@ class Programs:
         """The real run, which the case's observed.json keeps."""
         observed = case / "observed.json"
         if not observed.exists():
-            text = output(self.lab, case, "--phase", phase, "-o", "-")
+            text = output(self.lab, case, "--phase", phase)
             observed.with_suffix(".part").write_text(text)
             observed.with_suffix(".part").rename(observed)
         return recorded(case)
