@@ -32,6 +32,7 @@ target_compile_definitions(sverify PRIVATE SVERIFY_VERSION="${PROJECT_VERSION}")
 
 include(GNUInstallDirs)
 include(cmake/Lab.cmake)
+include(cmake/Package.cmake)
 
 if(SVERIFY_TESTS)
   enable_testing()

@@ -18,12 +18,6 @@ std::string wrapped(const std::string& text, std::size_t indent) {
   return join(wrap(text, kWidth - indent), "\n" + std::string(indent, ' ')) + "\n";
 }
 
-std::string sentence(std::string text) {
-  if (text.empty()) return text;
-  text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
-  return text.ends_with('.') ? text : text + ".";
-}
-
 std::string section(const std::string& title, const std::vector<HelpEntry>& entries) {
   if (entries.empty()) return {};
   std::size_t width = 0;
@@ -36,6 +30,12 @@ std::string section(const std::string& title, const std::vector<HelpEntry>& entr
 }
 
 }  // namespace
+
+std::string sentence(std::string text) {
+  if (text.empty()) return text;
+  text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
+  return text.ends_with('.') ? text : text + ".";
+}
 
 const std::vector<HelpEntry>& operand_help() {
   static const std::vector<HelpEntry> entries = {

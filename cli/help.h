@@ -15,6 +15,9 @@ struct HelpEntry {
   std::string meaning;
 };
 
+// With a capital and a full stop.
+std::string sentence(std::string text);
+
 const std::vector<HelpEntry>& operand_help();
 const std::vector<HelpEntry>& exit_status_help();
 std::vector<HelpEntry> option_help(const Subcommand& command);

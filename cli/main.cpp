@@ -7,6 +7,7 @@
 #include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "formats/spelling.h"
 
 namespace sverify {
@@ -35,6 +36,8 @@ int dispatch(const std::vector<std::string>& words) {
     return kBadInput;
   }
   if (words[0] == "--version" || words[0] == "-V") return print("sverify " SVERIFY_VERSION "\n");
+  if (words[0] == "--man-page") return print(man_page(commands(), SVERIFY_VERSION));
+  if (words[0] == "--bash-completion") return print(bash_completion(commands()));
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     return print(words.size() > 1 ? command_help(find_command(words[1]))
                                   : program_help(commands()));

@@ -1,4 +1,8 @@
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# The new warnings of a newer compiler than Debian 12's must not stop an installation.
+if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Werror)
+endif()
 add_link_options(LINKER:--gc-sections)
 
 # One static library per folder. Its headers are reached through a private include root, so a

@@ -1,0 +1,19 @@
+# Copy into .gitlab-ci.yml, and set the variable SVERIFY_REPOSITORY to where sverify is cloned from.
+sverify:
+  image: debian:12
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    GIT_DEPTH: "0"
+    SITE: .
+  before_script:
+    - apt-get update && apt-get install -y --no-install-recommends git ca-certificates
+    - git clone --depth 1 "$SVERIFY_REPOSITORY" /opt/sverify
+    - ln -s /opt/sverify/scripts/run /usr/local/bin/sverify
+  script:
+    - sverify diff "git:$CI_MERGE_REQUEST_DIFF_BASE_SHA" "$SITE" --format junit -o sverify.xml || true
+    - sverify diff "git:$CI_MERGE_REQUEST_DIFF_BASE_SHA" "$SITE"
+  artifacts:
+    when: always
+    reports:
+      junit: sverify.xml
