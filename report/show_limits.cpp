@@ -179,10 +179,15 @@ void add_refusals(const Site& site, const Credentials& job, LimitAnswer& answer)
   };
   const Association& row = site.accounting.associations[job.association];
   const bool is_known = site.accounting.associations_known && !who.account.empty();
-  if (is_known && !may_use_qos(site, job.association, job.qos)) {
+  // With accounting data alone, nothing says that the lists are not enforced.
+  const bool may_use = has_configuration(site)
+                           ? may_use_qos(site, job.association, job.qos)
+                           : std::binary_search(row.qos->begin(), row.qos->end(), who.qos);
+  if (is_known && !may_use) {
     refuse(
         row.qos.origin ? row.qos.origin : row.origin,
-        fmt::format("QOS {} is not in the association's list ({})", who.qos, join(*row.qos, ",")));
+        fmt::format("QOS {} is not in the association's list, QOS={}{}", who.qos,
+                    join(*row.qos, ","), has_configuration(site) ? "" : ", if that is enforced"));
   }
   if (job.partition == kNone) return;
   const Partition& partition = site.partitions[job.partition];
@@ -266,6 +271,7 @@ OpenQuestions open_questions(const Site& site) {
     ask(limits_count, "the limits and flags of " + which);
     ask(*site.priority.multifactor && *site.priority.weight_qos > 0, "the priority of " + which);
     ask(*site.preempt.type == PreemptType::Qos, "whom the jobs of " + which + " may preempt");
+    ask(!limits_count, "whether a flag of " + which + " lifts a partition's limits");
   }
   const bool has_gaps = !accounting.unknown_values.empty();
   if (needs_dump || has_gaps) {

@@ -210,12 +210,13 @@ class Page {
       else if (row.limits.empty() && !options_.all)
         continue;
       const std::string name = row.user.empty() ? row.account : "user " + row.user;
-      table.add({std::string(2 * depths[id], ' ') + name,
-                 members[id].empty() ? "" : std::to_string(members[id].size()),
-                 row.parent == kNone      ? ""
-                 : row.shares_from_parent ? "parent"
-                                          : std::to_string(*row.shares),
-                 join(association_words(row), " "), place(row.origin)});
+      table.add(
+          {std::string(2 * depths[id], ' ') + name,
+           members[id].empty() ? "" : std::to_string(members[id].size()),
+           row.parent == kNone || !(site_.accounting.associations_known || row.shares.is_set()) ? ""
+           : row.shares_from_parent ? "parent"
+                                    : std::to_string(*row.shares),
+           join(association_words(row), " "), place(row.origin)});
     }
     add_section(
         plural(accounts, "account") + (users.empty() ? "" : ", " + plural(users.size(), "user")),
@@ -259,7 +260,8 @@ class Page {
     }
     if (open.commands.empty()) return;
     text +=
-        "\n  To export it, run this in the site's folder, or name the files with --accounting:\n";
+        "\n  To export what is missing, run this on the cluster and put the files beside "
+        "slurm.conf:\n";
     for (const std::string& command : open.commands) text += "    " + printable(command) + "\n";
   }
 
@@ -325,8 +327,7 @@ class Page {
     const std::string names = printable(node_names(site_, nodes));
     NameList words{options_.all ? names : shorten(names, kProseWidth / 2)};
     if (!*nodes.available) words.emplace_back(nodes.future ? "(future)" : "(unavailable)");
-    NameList gres;
-    for (const Gres& entry : nodes.gres) gres.push_back(gres_text(entry));
+    const NameList gres = gres_words(nodes);
     if (!gres.empty()) words.push_back("Gres=" + some(gres));
     if (!nodes.features->empty()) words.push_back("Features=" + some(*nodes.features));
     if (*nodes.weight != 1) words.push_back(fmt::format("Weight={}", *nodes.weight));
@@ -345,7 +346,8 @@ class Page {
     NameList words = limit_words(row.limits, false);
     if (!row.partition.empty()) words.insert(words.begin(), "Partition=" + row.partition);
     if (*row.priority) words.push_back(fmt::format("Priority={}", **row.priority));
-    if (row.parent == kNone || *row.qos != *site_.accounting.associations[row.parent].qos)
+    if (row.parent == kNone ? site_.accounting.associations_known
+                            : *row.qos != *site_.accounting.associations[row.parent].qos)
       words.push_back("QOS=" + some(*row.qos));
     if (!row.default_qos->empty()) words.push_back("DefaultQOS=" + *row.default_qos);
     return words;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "model/duration.h"
 #include "model/hostlist.h"
@@ -96,9 +97,15 @@ std::string over_subscribe_text(const OverSubscribe& setting) {
                      setting.rows);
 }
 
-std::string gres_text(const Gres& gres) {
-  return fmt::format("{}{}{}:{}", gres.name, gres.type.empty() ? "" : ":" + gres.type,
-                     gres.no_consume ? ":no_consume" : "", gres.count);
+NameList gres_words(const NodeClass& node_class) {
+  std::map<std::string, Count> counts;
+  for (const Gres& gres : node_class.gres) {
+    counts[gres.name + (gres.type.empty() ? "" : ":" + gres.type) +
+           (gres.no_consume ? ":no_consume" : "")] += gres.count;
+  }
+  NameList words;
+  for (const auto& [name, count] : counts) words.push_back(fmt::format("{}:{}", name, count));
+  return words;
 }
 
 std::string node_names(const Site& site, const NodeClass& node_class) {

@@ -22,7 +22,8 @@ std::string mode_name(PreemptMode mode);
 std::string state_name(PartitionState state);
 std::string unit_name(AllocationUnit unit);
 std::string over_subscribe_text(const OverSubscribe& setting);
-std::string gres_text(const Gres& gres);
+// With the devices of one type together, whatever cores they are bound to.
+NameList gres_words(const NodeClass& node_class);
 std::string node_names(const Site& site, const NodeClass& node_class);
 NameList flag_names(const Qos& qos);
 

@@ -75,10 +75,18 @@ std::optional<Count> tres_amount(const Assignment& a, std::string_view tres,
   std::string unit = lower(std::string_view(tail, text.end()));
   if (unit.size() == 2 && unit.back() == 'b') unit.pop_back();
   const bool megabytes = tres == "mem" || tres.starts_with("bb/");
-  const std::size_t power = std::string_view(megabytes ? "mgtp" : " kmgtp").find(unit);
+  std::size_t power = std::string_view(megabytes ? "mgtp" : " kmgtp").find(unit);
   if (error != std::errc{} || amount < 0 || unit.size() > 1 || power == std::string_view::npos) {
     return bad_value(a, fmt::format("has no valid amount for {}", excerpt(tres)),
                      "write a list such as cpu=8,mem=64G, with -1 to clear an entry");
+  }
+  if (a.form == Form::Commands && text.find('.') != std::string_view::npos) {
+    a.problems.warning(a.at,
+                       fmt::format("sacctmgr drops the fraction and the unit of {}={}",
+                                   excerpt(tres), excerpt(text)),
+                       "write a whole number in a smaller unit");
+    amount = std::floor(amount);
+    power = 0;
   }
   amount = std::round(std::ldexp(amount, 10 * static_cast<int>(power)));
   if (!(amount < kUnlimited)) return bad_value(a, "is too large", "write -1 for no limit");
@@ -258,6 +266,11 @@ void assign_shares(Association& association, const Assignment& a) {
 }
 
 }  // namespace
+
+Place place_of(const Entry& entry, const Origin& origin) {
+  const bool same_file = origin && entry.at.file != nullptr && origin->file == entry.at.file->name;
+  return same_file ? Place{entry.at.file, origin->line, origin->text} : entry.at;
+}
 
 std::set<std::string> QosList::over(const std::set<std::string>& inherited) const {
   std::set<std::string> names = own.value_or(inherited);

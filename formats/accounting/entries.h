@@ -10,13 +10,16 @@
 namespace sverify::accounting {
 
 struct Entry {
-  Place at;           // where it first appears
-  Slots settled = 0;  // what a form has said, as a value or as unset
-  bool listed = false;
+  Place at;              // where it first appears
+  Slots settled = 0;     // what a form has said, as a value or as unset
+  bool in_part = false;  // it comes from a listing that may leave keys out
   bool deleted = false;
   std::map<Slots, Location> cut;
   std::map<std::string_view, NotModelled> not_modelled;
 };
+
+// The entry's place, moved to the line of one of its values.
+Place place_of(const Entry& entry, const Origin& origin);
 
 // A list of QOS: its own, or changes to the parent's (DMP-4).
 struct QosList {

@@ -1,46 +1,11 @@
-// From the database to the model: the tree in order, lists inherited, and what stays unknown.
+// From the database to the model: the tree in order, lists inherited, and cycles refused.
 #include <fmt/core.h>
 
 #include "formats/accounting/database.h"
+#include "formats/accounting/review.h"
 
 namespace sverify::accounting {
 namespace {
-
-using K = LimitKind;
-using M = Meaning;
-
-// What `sacctmgr show` prints unless told otherwise (SHO-2, SHO-3), and what it leaves out.
-constexpr Slots kShownOfBoth = slot(K::GrpJobs) | slot(K::GrpSubmitJobs) | slot(K::GrpTres) |
-                               slot(K::GrpTresMins) | slot(K::GrpTresRunMins) | slot(K::GrpWall) |
-                               slot(K::MaxJobsPerUser) | slot(K::MaxSubmitJobsPerUser) |
-                               slot(K::MaxTresPerJob) | slot(K::MaxTresPerNode) |
-                               slot(K::MaxTresMinsPerJob) | slot(K::MaxWall);
-constexpr Slots kShownOfQos = kShownOfBoth | slot(K::MaxTresPerUser) | slot(K::MaxTresPerAccount) |
-                              slot(K::MaxJobsPerAccount) | slot(K::MaxSubmitJobsPerAccount) |
-                              slot(K::MinTresPerJob) | slot(M::Priority) | slot(M::Preempt) |
-                              slot(M::PreemptMode) | slot(M::GraceTime) | slot(M::Flags) |
-                              slot(M::UsageFactor);
-constexpr Slots kShownOfAssociation = kShownOfBoth | slot(M::Shares) | slot(M::QosList);
-constexpr Slots kHiddenOfAssociation =
-    slot(K::GrpJobsAccrue) | slot(K::MaxJobsAccruePerUser) | slot(K::MinPrioThreshold);
-constexpr Slots kHiddenOfQos =
-    kHiddenOfAssociation | slot(K::MaxJobsAccruePerAccount) | slot(M::LimitFactor);
-
-std::string abridged(NameList names) {
-  constexpr std::size_t kShown = 6;
-  if (names.size() <= kShown) return joined(names, ", ");
-  const std::size_t more = names.size() - kShown;
-  names.resize(kShown);
-  return fmt::format("{} and {} more", joined(names, ", "), more);
-}
-
-NameList spellings(Slots slots, Scope scope) {
-  NameList names;
-  for (Slots one = 1; one != 0; one <<= 1) {
-    if ((slots & one) != 0) names.emplace_back(spelling(one, scope));
-  }
-  return names;
-}
 
 class Finisher {
  public:
@@ -57,26 +22,12 @@ class Finisher {
     choose_default_accounts();
     write_qos();
     refuse_preempt_cycles();
-    report_gaps();
-    const auto& unknown = problems_.unknown_values();
-    result_.unknown_values.insert(result_.unknown_values.end(), unknown.begin(), unknown.end());
+    review_.finish();
   }
 
  private:
-  struct Gap {
-    Place at;
-    Slots missing = 0;
-  };
-
   static const std::string& parent_of(const AssociationEntry& entry) {
     return entry.association.user.empty() ? *entry.parent : entry.association.account;
-  }
-
-  // The entry's place, moved to the line of one of its values.
-  static Place place_of(const Entry& entry, const Origin& origin) {
-    const bool same_file =
-        origin && entry.at.file != nullptr && origin->file == entry.at.file->name;
-    return same_file ? Place{entry.at.file, origin->line, origin->text} : entry.at;
   }
 
   void add_missing_accounts() {
@@ -131,10 +82,7 @@ class Finisher {
     association.qos = qos;
     mention(*association.default_qos, association.default_qos.origin, entry);
     spell_partition(association);
-    Slots expected = kShownOfAssociation;
-    if (parent == kNone) expected &= ~slot(M::Shares);
-    if (parent != kNone && association.user.empty() && ++accounts_ > 1) expected |= slot(M::Parent);
-    review(entry, association.limits, kOfAssociation, expected | kHiddenOfAssociation);
+    review_.add(entry, association.user.empty() && parent != kNone && ++accounts_ > 1);
     if (!association.user.empty()) return;
     const auto members = children_.extract(association.account);
     if (!members) return;
@@ -203,8 +151,7 @@ class Finisher {
     for (const QosEntry& entry : database_.qos) {
       if (entry.deleted && entry.qos.name != "normal") continue;
       result_.qos.push_back(entry.qos);
-      if (entry.qos.defined && !entry.deleted)
-        review(entry, entry.qos.limits, kOfQos, kShownOfQos | kHiddenOfQos);
+      if (entry.qos.defined && !entry.deleted) review_.add(entry);
       if (entry.qos.defined || entry.at.file == nullptr) continue;
       undefined.push_back(entry.qos.name);
       if (first_undefined == nullptr) first_undefined = &entry.at;
@@ -263,79 +210,13 @@ class Finisher {
         fmt::format("take {} out of the list of {}", name, *preemptors[name].begin()));
   }
 
-  // Notes what is unknown or not modelled about an entry.
-  void review(const Entry& entry, const std::vector<Limit>& limits, Scope scope, Slots expected) {
-    if (entry.at.file == nullptr) return;
-    Slots missing = expected & ~entry.settled;
-    for (const auto& [slots, cell] : entry.cut) {
-      missing &= ~slots;
-      result_.unknown_values.push_back(cell);
-      problems_.warning(
-          {entry.at.file, cell.line},
-          scope == kOfQos
-              ? "this table of QOS has cells that are cut short, whose values are unknown"
-              : "this table has cells that are cut short, whose values are unknown",
-          "export it again with sacctmgr -P");
-    }
-    if (missing != 0 && entry.listed) {
-      gaps_.try_emplace({entry.at.file->name, scope}, Gap{entry.at}).first->second.missing |=
-          missing;
-    }
-    for (const auto& [effect, setting] : entry.not_modelled) site_.not_modelled.push_back(setting);
-    for (const Limit& limit : limits) check_tres(entry, limit);
-  }
-
-  // GRS-1
-  void check_tres(const Entry& entry, const Limit& limit) {
-    if (limit.tres.empty()) return;
-    problems_.spend(site_.tres->size(), entry.at);
-    if (site_.find_tres(limit.tres) != kNone) return;
-    if (limit.tres.find('/') == std::string::npos || limit.tres == "fs/disk") {
-      site_.not_modelled.push_back(
-          {*limit.origin, fmt::format("a limit on {} can hold jobs back", limit.tres)});
-    } else if (!site_.tres.is_set() && site_.cluster_name.empty() &&
-               (site_.partitions.empty() || site_.node_count() == 0)) {
-      site_.tres.value.push_back(limit.tres);  // there is no slurm.conf to say what is tracked
-    } else {
-      problems_.warning(
-          place_of(entry, limit.origin),
-          fmt::format(
-              "{} is not tracked: sacctmgr refuses a new limit on it, and an old one has no effect",
-              limit.tres),
-          "add it to AccountingStorageTRES");
-    }
-  }
-
-  void report_gaps() {
-    for (const auto& [key, gap] : gaps_) {
-      const Scope scope = key.second;
-      const Slots hidden = scope == kOfQos ? kHiddenOfQos : kHiddenOfAssociation;
-      const NameList unknown = spellings(gap.missing & ~hidden, scope);
-      const NameList unshown = spellings(gap.missing & hidden, scope);
-      const std::string_view whose = scope == kOfQos ? "a QOS" : "an association";
-      if (!unknown.empty()) {
-        problems_.unknown(
-            {gap.at.file, gap.at.line, "not shown: " + abridged(unknown)}, unknown.front(),
-            fmt::format("the data does not show the {} of {}", abridged(unknown), whose),
-            scope == kOfQos ? "give the output of `sacctmgr -P show qos`"
-                            : "give the output of `sacctmgr dump`");
-      }
-      if (!unshown.empty()) {
-        site_.not_modelled.push_back(
-            {{.file = key.first, .line = gap.at.line, .setting = unshown.front(), .absent = true},
-             fmt::format("this listing does not show the {} of {}; taken as unset",
-                         joined(unshown, ", "), whose)});
-      }
-    }
-  }
-
   Database& database_;
   Problems& problems_;
   Site& site_;
   Accounting& result_;
   std::map<std::string, std::vector<const AssociationEntry*>> children_;  // not yet written
   std::map<std::string, std::string> partitions_;
-  std::map<std::pair<std::string, Scope>, Gap> gaps_;
+  Review review_{site_, problems_};
   int accounts_ = 0;
 };
 

@@ -8,7 +8,8 @@
 namespace sverify::accounting {
 namespace {
 
-constexpr Slots kAllButUsage = ~slot(Meaning::Usage);
+// DMP-5
+constexpr Slots kInDump = ~slot(Meaning::Usage) & ~slot(LimitKind::MinPrioThreshold);
 constexpr Slots kInherited =
     slot(LimitKind::MaxJobsPerUser) | slot(LimitKind::MaxSubmitJobsPerUser) |
     slot(LimitKind::MaxJobsAccruePerUser) | slot(LimitKind::MaxTresPerJob) |
@@ -17,7 +18,7 @@ constexpr Slots kInherited =
     slot(Meaning::DefaultQos) | slot(Meaning::Priority);
 
 // A whole row of a table is too wide to quote, so the cell stands for it.
-Place place_of(const Record& record, const Field& field, Form form) {
+Place place_of_cell(const Record& record, const Field& field, Form form) {
   if (form == Form::Dump) return record.at;
   return {record.at.file, field.line > 0 ? field.line : record.at.line,
           excerpt(fmt::format("{} {}={}", record.at.text, field.key, field.value))};
@@ -25,16 +26,16 @@ Place place_of(const Record& record, const Field& field, Form form) {
 
 template <class AnyEntry>
 Slots fill(Database& database, AnyEntry& entry, Scope scope, const Record& record, Form form) {
-  Slots said = form == Form::Dump ? kAllButUsage : 0;
+  Slots said = form == Form::Dump ? kInDump : 0;
   for (const Field& field : record.fields) {
     const Key* key = find_key(field.key, scope);
     if (key != nullptr && (entry.settled & key->slots()) != 0) continue;
     if (key == nullptr || !field.value.empty()) {
-      database.set(entry, field, place_of(record, field, form), form);
+      database.set(entry, field, place_of_cell(record, field, form), form);
     }
     if (key != nullptr && !field.cut && key->tres.empty()) said |= key->slots();
   }
-  entry.listed = true;
+  if (entry.settled == 0) entry.in_part = form != Form::Dump;
   said &= ~entry.settled;
   entry.settled |= said;
   std::erase_if(entry.cut, [&](const auto& cell) { return (cell.first & said) != 0; });

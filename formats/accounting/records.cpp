@@ -1,5 +1,7 @@
 #include "formats/accounting/records.h"
 
+#include <fmt/core.h>
+
 #include "formats/strings.h"
 
 namespace sverify::accounting {
@@ -35,6 +37,14 @@ std::string joined(const NameList& names, std::string_view separator) {
     text += name;
   }
   return text;
+}
+
+std::string abridged(NameList names) {
+  constexpr std::size_t kShown = 6;
+  if (names.size() <= kShown) return joined(names, ", ");
+  const std::size_t more = names.size() - kShown;
+  names.resize(kShown);
+  return fmt::format("{} and {} more", joined(names, ", "), more);
 }
 
 NameList names_in(std::string_view list) {

@@ -26,6 +26,8 @@ struct Place {
 // Cut to a readable length, between characters.
 std::string excerpt(std::string_view text);
 std::string joined(const NameList& names, std::string_view separator);
+// "a, b and 4 more"
+std::string abridged(NameList names);
 // The lower-cased items of a comma list, without empty ones.
 NameList names_in(std::string_view list);
 std::vector<std::string_view> words_in(std::string_view text);

@@ -280,15 +280,30 @@ void modify(Database& database, const Command& command, const Selection& selecti
   }
   const auto set_all = [&](const auto& entries) {
     for (auto* entry : entries) {
-      for (const Field& field : command.set)
-        database.set(*entry, field, command.at, Form::Commands);
+      for (const Field& field : command.set) {
+        if (!field.key.empty()) database.set(*entry, field, command.at, Form::Commands);
+      }
     }
   };
-  if (command.entity != Entity::Qos)
-    return set_all(matching_associations(database, command, selection));
+  const auto bare = std::find_if(command.set.begin(), command.set.end(),
+                                 [](const Field& field) { return field.key.empty(); });
+  if (command.entity != Entity::Qos) {
+    if (bare == command.set.end())
+      return set_all(matching_associations(database, command, selection));
+    return database.problems.error(
+        command.at, fmt::format("'{}' after `set` is not Key=value", excerpt(bare->value)),
+        "write names before `set`, and no spaces around = or after a comma");
+  }
   const std::vector<QosEntry*> entries = matching_qos(database, command, selection);
+  if (bare != command.set.end() && (entries.size() > 1 || !selection.qos.empty())) {
+    database.problems.warning(
+        command.at,
+        fmt::format("sacctmgr ignores '{}' after `set`{}", excerpt(bare->value),
+                    selection.qos.empty() ? ", and so changes every QOS" : ""),
+        "write names before `set`, and no spaces around = or after a comma");
+  }
   for (QosEntry* entry : entries) {
-    if (!entry->qos.origin) entry->qos.origin = command.at.origin("Name");
+    if (!entry->qos.origin && entry->qos.defined) entry->qos.origin = command.at.origin("Name");
   }
   set_all(entries);
 }
@@ -344,18 +359,12 @@ NameList clusters_named(const Command& command) {
 }
 
 void run(Database& database, const Command& command) {
-  Command sorted = command;
-  // sacctmgr takes a bare name after `set` too.
-  std::erase_if(sorted.set, [&](const Field& field) {
-    if (field.key.empty()) sorted.where.push_back(field);
-    return field.key.empty();
-  });
-  const Selection selection = select(sorted);
+  const Selection selection = select(command);
   if (!database.is_ours(selection.clusters)) return;
-  if (sorted.verb == Command::Verb::Add) return add(database, sorted, selection);
-  if (!is_readable(database, sorted, selection)) return;
-  if (sorted.verb == Command::Verb::Modify) return modify(database, sorted, selection);
-  remove(database, sorted, selection);
+  if (command.verb == Command::Verb::Add) return add(database, command, selection);
+  if (!is_readable(database, command, selection)) return;
+  if (command.verb == Command::Verb::Modify) return modify(database, command, selection);
+  remove(database, command, selection);
 }
 
 }  // namespace sverify::accounting
