@@ -10,7 +10,7 @@ namespace sverify {
 namespace {
 
 constexpr Count kCells = 72;
-constexpr std::size_t kLabelWidth = 22;
+constexpr std::size_t kNameWidth = 16;
 constexpr std::size_t kMostBands = 16;
 constexpr std::size_t kMostWaits = 8;
 
@@ -64,6 +64,7 @@ void add_band(const Band& band, const Layout& layout, const Timeline& timeline, 
   rows.push_back({band.name, std::string(kCells, '.')});
   for (const Block& block : band.blocks) {
     const Bar& bar = layout.bars[block.bar];
+    if (bar.start >= timeline.until) continue;
     const std::size_t lane =
         std::ranges::find_if(free_from, [&](Seconds time) { return time <= bar.start; }) -
         free_from.begin();
@@ -82,35 +83,52 @@ void add_band(const Band& band, const Layout& layout, const Timeline& timeline, 
   }
 }
 
-// The reason that the job has for longest.
-std::string main_reason(const JobRecord& job, Seconds until) {
+// The reason that the job has for longest in that time.
+std::string main_reason(const JobRecord& job, Seconds from, Seconds to) {
   std::string reason;
   Seconds longest = 0;
-  for (std::size_t index = 0; index < job.waits.size() && job.waits[index].at < until; ++index) {
-    const Seconds end =
-        index + 1 < job.waits.size() ? std::min(until, job.waits[index + 1].at) : until;
-    if (end - job.waits[index].at <= longest) continue;
-    longest = end - job.waits[index].at;
+  for (std::size_t index = 0; index < job.waits.size(); ++index) {
+    const Seconds end = index + 1 < job.waits.size() ? std::min(to, job.waits[index + 1].at) : to;
+    const Seconds length = end - std::max(from, job.waits[index].at);
+    if (length <= longest) continue;
+    longest = length;
     reason = job.waits[index].reason;
   }
-  return reason;
+  return shorten(printable(reason), 32);
+}
+
+// Before the first run and after each requeue. Empty if no wait is long enough to see.
+std::string wait_cells(const JobRecord& job, Seconds until, const Axis& axis) {
+  std::string cells;
+  for (std::size_t index = 0; index <= job.runs.size(); ++index) {
+    const Seconds from = index == 0 ? job.submit : job.runs[index - 1].end;
+    const Seconds to = std::min(until, index < job.runs.size() ? job.runs[index].start : job.end);
+    if (to - from <= kMinute || axis.cell(to) <= axis.cell(from)) continue;
+    const std::string reason = " " + main_reason(job, from, to) + " ";
+    const bool fits = reason.size() + 2 <= axis.cell(to) - axis.cell(from);
+    cells.resize(kCells, ' ');
+    axis.draw(cells, from, to, fits ? reason : "", '~', '~', to == until ? '>' : '~');
+    if (fits) continue;
+    const bool after = axis.cell(to) + reason.size() <= kCells;
+    if (after || axis.cell(from) >= reason.size()) {
+      cells.replace(after ? axis.cell(to) : axis.cell(from) - reason.size(), reason.size(), reason);
+    }
+  }
+  return cells;
 }
 
 void add_waits(const Trace& trace, const Timeline& timeline, const Axis& axis,
                std::vector<Row>& rows) {
   std::size_t count = 0;
   for (const JobRecord& job : timeline.jobs) {
-    const Seconds end = std::min({job.start(), job.end, timeline.until});
-    const bool visible =
-        job.accepted && end - job.submit > kMinute && axis.cell(end) > axis.cell(job.submit);
-    if (!visible || (!trace.victim.empty() && job.name != trace.victim)) continue;
-    if (++count > kMostWaits) continue;
+    if (!trace.victim.empty() && job.name != trace.victim) continue;
+    const std::string cells = job.accepted ? wait_cells(job, timeline.until, axis)
+                                           : shorten(printable(job.rejection), kCells);
+    if (cells.empty() || ++count > kMostWaits) continue;
     rows.push_back(
-        {shorten(printable(job.name), kLabelWidth - 6) + " waits", std::string(kCells, ' ')});
-    axis.draw(rows.back().cells, job.submit, end, main_reason(job, end), '~', '~',
-              end == timeline.until ? '>' : '~');
+        {shorten(printable(job.name), kNameWidth) + (job.accepted ? " waits" : " refused"), cells});
   }
-  if (count > kMostWaits) rows.push_back({"", fmt::format("and {} more wait", count - kMostWaits)});
+  if (count > kMostWaits) rows.push_back({"", fmt::format("and {} more", count - kMostWaits)});
 }
 
 }  // namespace
