@@ -49,6 +49,27 @@ const JobRecord* started_victim(const Finding& finding) {
   return nullptr;
 }
 
+Credentials credentials_of(const Site& site, const JobRecord& job, PartitionId partition) {
+  return {partition, site.accounting.find_qos(job.qos),
+          find_association(site, job.user, job.account, partition)};
+}
+
+// The first limit that holds the victim, or any job of a trace that has none.
+std::optional<EffectiveLimit> limit_met(const Finding& finding) {
+  const Site& site = *finding.site;
+  for (const JobRecord& job : finding.timeline.jobs) {
+    if (!finding.trace.victim.empty() && job.name != finding.trace.victim) continue;
+    for (const Wait& wait : job.waits) {
+      if (!wait.limit) continue;
+      for (EffectiveLimit& limit :
+           effective_limits(site, credentials_of(site, job, job.partition))) {
+        if (limit.origin == wait.limit && pending_reason(site, limit) == wait.reason) return limit;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 struct Room {
   Count cpus = 0;
   Megabytes memory = 0;
@@ -89,6 +110,20 @@ std::string size_of(const Site& site, const Run& run) {
   return gpus > 0 ? fmt::format("{}-GPU", gpus) : fmt::format("{}-CPU", run.shares.front().cpus);
 }
 
+std::string holdings_of(const Site& site, const Run& run) {
+  if (run.shares.size() != 1) return plural(static_cast<Count>(run.shares.size()), "node");
+  const NodeShare& share = run.shares.front();
+  const Room node = hardware(site.class_of(share.node));
+  if (share.cpus >= node.cpus && node.gpus == 0) return "1 node";
+  std::vector<std::string> parts{(share.cpus >= node.cpus ? "all " : "") +
+                                 plural(share.cpus, "CPU")};
+  if (share.memory > 0)
+    parts.push_back(share.memory >= node.memory ? "all memory" : memory_text(share.memory));
+  if (node.gpus > 0)
+    parts.push_back(gpus_of(share) == 0 ? "no GPU" : plural(gpus_of(share), "GPU"));
+  return join(parts, ", ");
+}
+
 Gauge::Gauge(const Finding& finding, const Timeline& timeline)
     : site_(*finding.site), timeline_(timeline), victim_(started_victim(finding)) {
   if (const JobId id = finding.timeline.find(finding.trace.victim); id != kNone) {
@@ -99,8 +134,10 @@ Gauge::Gauge(const Finding& finding, const Timeline& timeline)
     picks_nodes_ = !job.request.constraint.empty() || !job.request.nodelist.empty() ||
                    !job.request.exclude.empty();
   }
-  const auto& limit = finding.limit;
-  if (limit && limit->pool.scope != Pool::Scope::Job &&
+  // A fix may have changed the limit, or what its jobs are charged to.
+  const bool same_site = &timeline == &finding.timeline || &timeline == &finding.without_culprits;
+  const auto limit = finding.limit ? finding.limit : limit_met(finding);
+  if (same_site && limit && limit->pool.scope != Pool::Scope::Job &&
       (counts_jobs(limit->kind) || counts_tres(limit->kind) || counts_run_minutes(limit->kind))) {
     limit_ = limit;
     heading_ = printable(describe(site_, limit->pool));
@@ -115,6 +152,10 @@ void Gauge::measure_partition() {
     const Run& run = victim_->runs.front();
     if (!takes_whole_nodes(site_, run)) unit_ = Unit::Cpus;
     if (run.shares.size() == 1 && gpus_of(run.shares.front()) > 0) unit_ = Unit::Gpus;
+  } else if (std::ranges::any_of(timeline_.jobs, [&](const JobRecord& job) {
+               return !job.runs.empty() && !takes_whole_nodes(site_, job.runs.front());
+             })) {
+    unit_ = Unit::Cpus;
   }
   heading_ = unit_ == Unit::Nodes ? "busy nodes" : unit_ == Unit::Cpus ? "busy CPUs" : "busy GPUs";
   for (NodeClassId id = 0; id < static_cast<int>(site_.node_classes.size()); ++id) {
@@ -126,11 +167,8 @@ void Gauge::measure_partition() {
 }
 
 bool Gauge::in_pool(JobId job, const Run& run) const {
-  const JobRecord& record = timeline_.jobs[job];
-  const Credentials credentials{
-      run.partition, site_.accounting.find_qos(record.qos),
-      find_association(site_, record.user, record.account, run.partition)};
-  const std::vector<Pool> pools = charged_pools(site_, credentials);
+  const std::vector<Pool> pools =
+      charged_pools(site_, credentials_of(site_, timeline_.jobs[job], run.partition));
   return std::ranges::find(pools, limit_->pool) != pools.end();
 }
 

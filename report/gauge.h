@@ -52,5 +52,7 @@ class Gauge {
 Count gpus_of(const NodeShare& share);
 // "30-node", "2-GPU", "8-CPU"
 std::string size_of(const Site& site, const Run& run);
+// "30 nodes", "2 CPUs, all memory, 1 GPU"
+std::string holdings_of(const Site& site, const Run& run);
 
 }  // namespace sverify

@@ -21,7 +21,7 @@ Json time_json(Seconds time) { return time >= kNever ? Json() : Json(time); }
 
 const char* pass_name(Pass pass) {
   if (pass == Pass::Submission) return "at submission";
-  return pass == Pass::Main ? "main scheduler" : "backfill";
+  return pass == Pass::Main ? "by the main scheduler" : "by backfill";
 }
 
 std::string node_list(const Site& site, const Run& run) {
@@ -139,7 +139,7 @@ class Writer {
     for (const Bar& bar : layout_.bars) {
       bars.push_back({{"name", bar_name(bar, timeline_)},
                       {"job", bar.jobs.front()},
-                      {"size", size_of(site_, *bar.run)},
+                      {"size", holdings_of(site_, *bar.run)},
                       {"start", bar.start},
                       {"end", bar.end},
                       {"preempted", bar.preempted}});

@@ -133,7 +133,7 @@ class Chart {
     const used = this.run.bands.filter((band) => band.blocks.length);
     const nodes = used.reduce((sum, band) => sum + band.count, 0);
     const shared = used.some((band) => band.blocks.some((block) => block.height < 1));
-    const least = Math.max(1.5, Math.min(shared ? 84 : 24, 340 / used.length));
+    const least = Math.max(1.5, Math.min(shared ? 96 : 24, 340 / used.length));
     const room = Math.min(200, 60 * used.length);
     return this.run.bands.map((band) =>
       (band.blocks.length ? Math.max(least, (room * band.count) / nodes) : 24));
@@ -165,6 +165,9 @@ class Chart {
       return row;
     });
     boxes.forEach((box) => this.drawBar(box));
+    for (const { bar, y, height } of boxes) {
+      if (bar.preempted) this.root.append(cross(this.x(bar.end), y + height / 2));
+    }
   }
 
   drawBar({ bar, y, height }) {
@@ -181,11 +184,10 @@ class Chart {
     const middle = y + height / 2;
     if (height >= 30 && fitting([bar.name], room)) {
       this.text(x, middle - 2, bar.name);
-      this.text(x, middle + 11, fitting([`${job.user}, ${bar.size}`, bar.size, job.user], room));
+      this.text(x, middle + 11, fitting([`${job.user}: ${bar.size}`, bar.size, job.user], room));
     } else if (height >= 11) {
-      this.text(x, middle + 4, fitting([`${bar.name} (${job.user}, ${bar.size})`, bar.name, job.user], room));
+      this.text(x, middle + 4, fitting([`${bar.name} (${job.user}: ${bar.size})`, bar.name, job.user], room));
     }
-    if (bar.preempted) this.root.append(cross(this.x(bar.end), middle));
   }
 
   drawGauge() {

@@ -17,11 +17,12 @@ function svg(tag, attributes, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-// Each row is {cells, class}.
+// Each row is {cells, class}, and perhaps a `note` to go under its cells.
 function table(name, headings, rows) {
   const head = html("tr", {}, headings.map((heading) => html("th", {}, heading)));
-  const body = rows.map((row) =>
-    html("tr", { class: row.class || "" }, row.cells.map((cell) => html("td", {}, cell))));
+  const body = rows.map((row) => [
+    html("tr", { class: row.class || "" }, row.cells.map((cell) => html("td", {}, cell))),
+    row.note && html("tr", { class: `under ${row.class}` }, html("td", { colspan: headings.length }, row.note))]);
   return html("div", { class: "scroll" },
     html("table", { class: name }, html("thead", {}, head), html("tbody", {}, body)));
 }

@@ -9,7 +9,7 @@ function addJobEvents(run, job, add) {
   const refusal = job.refusal === null ? "" : `, and is refused: ${job.refusal}`;
   add(job.submit, 1, `${job.user} submits ${job.name}: ${job.command}${refusal}`);
   for (const each of job.runs) {
-    add(each.start, 3, `${job.name} starts on ${each.nodes} (${each.scheduler})`);
+    add(each.start, 3, `${job.name} is started on ${each.nodes} ${each.scheduler}`);
     if (!job.preemptions.some(({ stopped }) => stopped === each.end)) add(each.end, 0, `${job.name} ends`);
   }
   if (!job.runs.length && job.refusal === null) add(job.end, 0, `${job.name} leaves the queue`);
@@ -44,19 +44,16 @@ function eventsOf(run) {
 }
 
 function ruleText(run, id) {
-  return run.rules[id] ? `${id}: ${run.rules[id]}` : id;
+  return run.rules[id] ? `${run.rules[id]} (${id})` : id;
 }
 
-function obstacle(run, wait) {
-  if (!wait) return "not looked at yet";
-  const parts = [ruleText(run, wait.rule), wait.setting, wait.blockers && `in its way: ${wait.blockers}`];
-  return [html("i", {}, wait.scheduler), parts.filter(Boolean).map((part) => `; ${part}`)];
-}
-
-function planText(run, plan) {
-  if (!plan) return "none";
-  if (plan.nodes) return `${plural(plan.nodes, "node")} at ${clock(plan.start)}`;
-  return plan.rule ? `none (${ruleText(run, plan.rule)})` : "none";
+// Which scheduler last looked at a job, and what stopped it.
+function obstacle(run, wait, plan) {
+  if (!wait || !wait.rule) return "No scheduler has looked at it yet.";
+  const sentences = [`Stopped ${wait.scheduler}: ${ruleText(run, wait.rule)}`,
+    wait.setting && `Set by ${wait.setting}`, wait.blockers && `In its way: ${wait.blockers}`,
+    plan && !plan.nodes && plan.rule && `No reservation: ${ruleText(run, plan.rule)}`];
+  return sentences.filter(Boolean).map((sentence) => `${sentence}. `);
 }
 
 function queueView(run, time) {
@@ -65,16 +62,18 @@ function queueView(run, time) {
   const rows = queue.jobs.map((id) => {
     const job = run.jobs[id];
     const wait = lastAt(job.waits, time);
+    const plan = lastAt(job.plans, time);
     const priority = job.priorities.filter(([at]) => at <= time).pop();
     return {
       class: job.role,
       cells: [html("span", { class: "name", title: job.command }, job.name), job.user,
-        priority && String(priority[1]), wait && wait.reason, obstacle(run, wait),
-        planText(run, lastAt(job.plans, time))],
+        priority && String(priority[1]), wait && wait.reason,
+        plan && plan.nodes ? `${plural(plan.nodes, "node")} at ${clock(plan.start)}` : "none"],
+      note: obstacle(run, wait, plan),
     };
   });
   const more = queue.length - queue.jobs.length;
-  return [table("queue", ["queue", "user", "priority", "reason", "stopped by", "reservation"], rows),
+  return [table("queue", ["queue", "user", "priority", "reason", "reservation"], rows),
     more > 0 && html("p", { class: "faint" }, `and ${plural(more, "more job")}`)];
 }
 

@@ -31,7 +31,7 @@ class Page(CommandTest):
         return (hours * 60 + minutes) * 60 + seconds
 
     def queue(self):
-        cells = ".panel:first-child .queue td:nth-child({})"
+        cells = ".panel:first-child .queue tr:not(.under) td:nth-child({})"
         return list(zip(*(self.browser.texts(cells.format(column)) for column in (1, 4))))
 
     def test_each_step_shows_the_queue_of_the_timeline(self):
@@ -64,8 +64,9 @@ class Page(CommandTest):
         self.open("simulate", ROOT / "examples/backfill")
         while self.now() < 600:
             self.browser.press("ArrowRight")
-        self.assertRegex(self.browser.texts(".queue tbody tr")[0],
-                         r"wide.*Resources.*(main scheduler|backfill); [A-Z]+-\d+.*3 nodes at 1:00")
+        state, obstacle = self.browser.texts(".queue tbody tr")[:2]
+        self.assertRegex(state, r"wide.*Resources.*3 nodes at 1:00")
+        self.assertRegex(obstacle, r"Stopped by (the main scheduler|backfill): .*[A-Z]+-\d+")
         self.assertIn("planned for wide", self.browser.texts("rect.plan"))
 
     def test_names_stay_text(self):
