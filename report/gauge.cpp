@@ -131,8 +131,7 @@ Gauge::Gauge(const Finding& finding, const Timeline& timeline)
   }
   for (const TraceJob& job : finding.trace.jobs) {
     if (job.name != finding.trace.victim) continue;
-    picks_nodes_ = !job.request.constraint.empty() || !job.request.nodelist.empty() ||
-                   !job.request.exclude.empty();
+    request_ = &job.request;
   }
   // A fix may have changed the limit, or what its jobs are charged to.
   const bool same_site = &timeline == &finding.timeline || &timeline == &finding.without_culprits;
@@ -150,7 +149,7 @@ Gauge::Gauge(const Finding& finding, const Timeline& timeline)
 void Gauge::measure_partition() {
   if (victim_ != nullptr) {
     const Run& run = victim_->runs.front();
-    if (!takes_whole_nodes(site_, run)) unit_ = Unit::Cpus;
+    if (run.shares.size() == 1 && !takes_whole_nodes(site_, run)) unit_ = Unit::Cpus;
     if (run.shares.size() == 1 && gpus_of(run.shares.front()) > 0) unit_ = Unit::Gpus;
   } else if (std::ranges::any_of(timeline_.jobs, [&](const JobRecord& job) {
                return !job.runs.empty() && !takes_whole_nodes(site_, job.runs.front());
@@ -233,7 +232,13 @@ std::string Gauge::node_shortfall(const Running& running) const {
   const bool whole = takes_whole_nodes(site_, run) && gpus_of(share) == 0;
   const Room need{share.cpus, share.memory, gpus_of(share)};
   std::set<NodeClassId> used_classes;
-  for (const NodeShare& each : run.shares) used_classes.insert(site_.nodes->class_of[each.node]);
+  std::set<NodeId> used_nodes;
+  for (const NodeShare& each : run.shares) {
+    used_classes.insert(site_.nodes->class_of[each.node]);
+    used_nodes.insert(each.node);
+  }
+  const bool by_feature = request_ != nullptr && !request_->constraint.empty();
+  const bool by_name = request_ != nullptr && request_->nodelist.size() >= run.shares.size();
 
   std::map<NodeId, Room> free;
   for (const auto& [job, other] : running) {
@@ -246,9 +251,10 @@ std::string Gauge::node_shortfall(const Running& running) const {
   std::string stranded;
   for (NodeClassId id : *site_.partitions[run.partition].classes) {
     const NodeClass& nodes = site_.node_classes[id];
-    const bool suits = !picks_nodes_ && (whole || hardware(nodes).holds(need));
+    const bool suits = !by_feature && (whole || hardware(nodes).holds(need));
     if (!*nodes.available || !(suits || used_classes.contains(id))) continue;
     for (NodeId node : nodes.nodes) {
+      if (by_name && !used_nodes.contains(node)) continue;
       const auto busy = free.find(node);
       if (busy == free.end() || (!whole && busy->second.holds(need))) {
         ++fitting;

@@ -41,7 +41,7 @@ class Gauge {
   const Site& site_;
   const Timeline& timeline_;
   const JobRecord* victim_ = nullptr;  // in a run where it starts, if there is one
-  bool picks_nodes_ = false;
+  const Request* request_ = nullptr;   // the victim's
   PartitionId partition_ = kNone;
   std::optional<EffectiveLimit> limit_;
   Unit unit_ = Unit::Nodes;

@@ -17,7 +17,7 @@ constexpr std::size_t kProseWidth = 90;
 
 constexpr std::pair<std::string_view, std::string_view> kPages[] = {
     {"docs/explain/properties.md", "property"},
-    {"docs/explain/causes.md", "cause"},
+    {"docs/explain/causes", "cause"},
     {"docs/explain/terms.md", "term"},
     {"docs/explain/reasons.md", "pending reason"},
     {"docs/rules/", "rule"}};

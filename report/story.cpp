@@ -193,13 +193,21 @@ class Narrator {
     return fmt::format("{} {} job", vowel ? "an" : "a", size);
   }
 
+  // Backfill plans with time limits, so an end at another time is worth a word.
+  std::string punctuality(const Moment& moment) const {
+    const Minutes limit = timeline_.jobs[moment.jobs.front()].time_limit;
+    const Seconds over = moment.run->end - moment.run->start - limit * kMinute;
+    if (limit >= kUnlimited || std::abs(over) <= kMinute) return {};
+    return over < 0 ? " early" : " late";
+  }
+
   std::string describe(const Moment& moment, const Moment* before) const {
     if (moment.kind == Kind::Submit) return submission(moment);
     const bool one = moment.jobs.size() == 1;
     const std::string who = subject(moment);
     switch (moment.kind) {
       case Kind::End:
-        return who + (one ? " ends" : " end");
+        return who + (one ? " ends" : " end") + punctuality(moment);
       case Kind::Signal:
         return who + (one ? " is" : " are") + " told to stop";
       case Kind::Preempt:

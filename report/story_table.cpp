@@ -63,7 +63,8 @@ std::vector<Line> fit(const std::vector<StoryRow>& rows, std::size_t width) {
   const std::size_t fixed = kMargin + widths.time + widths.user + widths.usage + 4 * kGap;
   const std::size_t room = std::max(width - std::min(width, fixed), 2 * kNarrowest);
   std::vector<Line> best;
-  for (widths.event = room - kNarrowest; widths.event >= kNarrowest; --widths.event) {
+  for (widths.event = std::clamp(widths.event, kNarrowest, room - kNarrowest);
+       widths.event >= kNarrowest; --widths.event) {
     widths.victim = room - widths.event;
     std::vector<Line> lines = lay_out(rows, widths);
     const Widths used = natural_widths(lines);

@@ -78,6 +78,15 @@ std::string fixes_text(const Finding& finding, Form form, const TextOptions& opt
   return text;
 }
 
+// The victim's fate without the culprits gets a line of its own where that costs nothing.
+std::string why_lines(const Finding& finding, const Style& style) {
+  const std::string flowed = paragraph("why", why_text(finding), style, Ink::Bold, 2);
+  const std::string contrast = counterfactual(finding);
+  const std::string apart =
+      paragraph("why", printable(finding.why), style, Ink::Bold, 2) + "       " + contrast + "\n";
+  return !contrast.empty() && line_count(apart) <= line_count(flowed) ? apart : flowed;
+}
+
 std::string finding_text(const Finding& finding, Form form, const TextOptions& options) {
   const Style& style = options.style;
   if (form == Form::OneLine) return one_line(finding, style);
@@ -101,7 +110,7 @@ std::string finding_text(const Finding& finding, Form form, const TextOptions& o
   if (options.chart && !story.rows.empty()) {
     text += chart_text(*finding.site, finding.trace, finding.timeline, style) + "\n";
   }
-  text += field("why", form == Form::Full ? why_text(finding) : printable(finding.why));
+  text += form == Form::Full ? why_lines(finding, style) : field("why", printable(finding.why));
   text += field(" if", printable(finding.condition));
   if (finding.accepted) text += field("accepted", printable(*finding.accepted));
   if (finding.replayed) {

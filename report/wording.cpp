@@ -90,21 +90,24 @@ void add_details(const CheckResult& result, bool verbose, std::vector<Caveat>& c
   }
 }
 
+// By name, but in full where it hides a weakness that --strict would show.
 void add_assumptions(const CheckResult& result, bool verbose, std::vector<Caveat>& caveats) {
-  std::vector<std::string> assumptions;
+  std::vector<std::string> names;
+  std::vector<std::string> spelt;
   for (const PropertyResult& each : result.results) {
     if (!is_claim(each)) continue;
     for (const std::string& text : each.assumptions) {
       const std::size_t colon = text.find(": ");
-      const bool named = colon < text.find(' ');
-      add_once(assumptions, printable(named && !verbose ? text.substr(0, colon) : text));
+      if (verbose || colon > text.find(' ') || text.find("--strict") != std::string::npos) {
+        add_once(spelt, printable(text));
+      } else {
+        add_once(names, printable(text.substr(0, colon)));
+      }
     }
   }
-  if (verbose) {
-    for (const std::string& text : assumptions) caveats.push_back({"assumed", text});
-  } else if (!assumptions.empty()) {
-    caveats.push_back({"assumed", join(assumptions, ", ") + " (--verbose spells them out)"});
-  }
+  for (const std::string& text : spelt) caveats.push_back({"assumed", text});
+  if (!names.empty())
+    caveats.push_back({"assumed", join(names, ", ") + " (--verbose spells them out)"});
 }
 
 void add_not_modelled(const Site& site, bool verbose, std::vector<Caveat>& caveats) {

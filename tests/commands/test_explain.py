@@ -26,7 +26,11 @@ class Explain(CommandTest):
             self.assertRegex(self.heading(result["verdict"]), r"\(term\)$")
 
     def test_every_cause(self):
-        causes = set(re.findall(r'\.id = "([a-z-]+)"', sources("policies")))
+        # A cause is named in an `id`, in a table of ids, or in a constant.
+        statements = re.findall(r'\bid = "[a-z-]+"|kIds\[\] = \{.*?\}|constexpr const char\* k\w+ = "'
+                                r'[a-z]+-[a-z-]+"|(?:blame|_cause)\((?:site, )?"[a-z-]+"',
+                                sources("policies"), re.S)
+        causes = set(re.findall(r'"([a-z-]+)"', " ".join(statements)))
         self.assertIn("group-limit", causes)
         for cause in causes:
             with self.subTest(cause):
