@@ -6,7 +6,7 @@ const std::vector<Subcommand>& commands() {
   // clang-format off
   static const std::vector<Subcommand> table = {
       // Verify a configuration.
-      // check_command(),
+      check_command(),
 
       // Run a trace.
       simulate_command(),
