@@ -7,9 +7,9 @@ Properties built_in_properties() {
       // starvation
       starvation(),
 
-      // preemption
+      preemption_property(),
 
-      // protection
+      protection_property(),
 
       // inversion
       inversion(),

@@ -11,6 +11,8 @@ using Properties = std::vector<std::shared_ptr<const Property>>;
 
 std::shared_ptr<const Property> starvation();
 std::shared_ptr<const Property> inversion();
+std::shared_ptr<const Property> preemption_property();
+std::shared_ptr<const Property> protection_property();
 
 // Gravest first: a cause is reported under the first property that it violates.
 Properties built_in_properties();
