@@ -15,12 +15,15 @@ Properties built_in_properties() {
       inversion(),
 
       // stranding
+      stranding(),
 
       // idle
 
       // never-runs
+      never_runs(),
 
       // limits
+      limits(),
   };
 }
 

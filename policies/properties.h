@@ -13,6 +13,9 @@ std::shared_ptr<const Property> starvation();
 std::shared_ptr<const Property> inversion();
 std::shared_ptr<const Property> preemption_property();
 std::shared_ptr<const Property> protection_property();
+std::shared_ptr<const Property> stranding();
+std::shared_ptr<const Property> never_runs();
+std::shared_ptr<const Property> limits();
 
 // Gravest first: a cause is reported under the first property that it violates.
 Properties built_in_properties();
