@@ -6,9 +6,11 @@
 
 #include "cli/commands.h"
 #include "cli/load_case.h"
+#include "formats/spelling.h"
 #include "model/duration.h"
 #include "report/chart.h"
 #include "report/html.h"
+#include "report/job_explanation.h"
 #include "report/timeline.h"
 
 namespace sverify {
@@ -51,6 +53,34 @@ std::string heading(const Case& input, const Arguments& arguments) {
   return text + "\n";
 }
 
+JobId job_named(const Timeline& timeline, const std::string& name, const std::string& trace_path) {
+  if (const JobId job = timeline.find(name); job != kNone) return job;
+  std::vector<std::string> names;
+  names.reserve(timeline.jobs.size());
+  for (const JobRecord& job : timeline.jobs) names.push_back(job.name);
+  const std::string near = nearest_spelling(name, names);
+  throw InputError(trace_path, 0, fmt::format("there is no job '{}'", name),
+                   near.empty() ? "give --explain a job's name, or its JobID in sacct history"
+                                : "write " + near);
+}
+
+int explain(const Case& input, const SimulateOptions& options, const Arguments& arguments) {
+  const std::optional<Seconds> at = time_option(arguments, "at");
+  if (at > input.trace.until) {
+    throw InputError("", 0,
+                     fmt::format("--at is past the end of the trace, second {}", input.trace.until),
+                     "give an earlier time, or add --until");
+  }
+  const Timeline timeline = simulate(input.site, input.trace, options);
+  const JobId job = job_named(timeline, *arguments.value("explain"), input.trace_path);
+  const JobExplanation why = explain_job(input.site, input.trace, options, timeline, job, at);
+  emit(arguments.value("format") == "json" ? explanation_json(input.site, timeline, why)
+                                           : explanation_text(input.site, input.trace, timeline,
+                                                              why, Style{wants_colour(arguments)}),
+       arguments);
+  return kPassed;
+}
+
 int run(const Arguments& arguments) {
   const std::string format = arguments.choice("format", simulate_command().formats);
   const bool json = format == "json";
@@ -59,6 +89,10 @@ int run(const Arguments& arguments) {
   options.phase = arguments.number("phase", 0, kDay).value_or(0);
   Case input = load_case(arguments);
   input.trace.until = time_option(arguments, "until").value_or(input.trace.until);
+
+  if (arguments.has("explain")) return explain(input, options, arguments);
+  if (arguments.has("at"))
+    throw InputError("", 0, "--at has no job to explain", "add --explain JOB");
 
   const bool lists_events =
       arguments.has("timeline") || input.trace.jobs.size() <= kMostJobsInTimeline;
@@ -100,13 +134,17 @@ Subcommand simulate_command() {
                    "delay the trace against Slurm's periodic timers"},
                   {"until", Kind::Value, "TIME", "stop here, not at the trace's own end"},
                   {"chart", Kind::Flag, "", "draw nodes against time, in place of the events"},
+                  {"explain", Kind::Value, "JOB",
+                   "say why this job waits, who blocks it and what would let it start"},
+                  {"at", Kind::Value, "TIME",
+                   "the moment to explain; default: the start of its longest wait"},
                   {"timeline", Kind::Flag, "", "list the events even for more than 200 jobs"}},
       .run = run,
       .formats = {"text", "json", "html"},
       .details =
           "Prints each submission, start, wait, preemption and end, then the waits per partition "
           "and account. A CASE is a site's folder with a trace.yaml.",
-      .examples = {"simulate examples/grpnodes",
+      .examples = {"simulate examples/grpnodes", "simulate examples/grpnodes --explain wide",
                    "simulate /etc/slurm history.txt --set bf_window=4320"},
   };
 }

@@ -49,6 +49,7 @@ TresVector node_charge(const Site& site, const NodeClass& /*node*/, const NodeDe
 TresVector job_charge(const Site& site, PartitionId partition, const Demand& demand,
                       TresVector nodes) {
   nodes.resize(site.tres->size());
+  if (!demand.tracks_memory) nodes[kMemory] = 0;
   for (const LicenseRequest& license : demand.licenses) {
     add_named(site, "license/" + license.name, license.count, nodes);
   }

@@ -159,7 +159,9 @@ void apply_memory_cap(const Site& site, const Partition& partition, const Reques
     if (request.tasks_per_node) {
       demand.cpus_per_task =
           std::max(demand.cpus_per_task, ceil_div(needed, *request.tasks_per_node));
-    } else if (size.tasks && has(site.release, Behaviour::MemoryCapRaisesCpusPerTask)) {
+    } else if (!has(site.release, Behaviour::MemoryCapRaisesCpusPerTask)) {
+      demand.min_cpus_per_node -= needed % demand.cpus_per_task;  // CPUs are handed out by the task
+    } else if (size.tasks) {
       demand.cpus_per_task = ceil_div(needed * demand.min_nodes, *size.tasks);
     }
   }
@@ -192,7 +194,7 @@ void apply_gpu_defaults(const Request& request, const JobDefaults& defaults, Dem
 
 // DEM-1, DEM-3
 void set_cpus(const Site& site, const Request& request, Demand& demand) {
-  const Count tasks_each = demand.tasks > 1 ? request.tasks_per_node.value_or(1) : 1;
+  const Count tasks_each = request.tasks_per_node.value_or(1);
   demand.min_cpus_per_node = std::max(demand.min_cpus_per_node, tasks_each * demand.cpus_per_task);
   demand.min_cpus =
       std::max({demand.tasks * demand.cpus_per_task, demand.min_nodes * demand.min_cpus_per_node,

@@ -25,7 +25,7 @@ class Parser {
   std::optional<FeatureMatch> parse() && {
     const Classes all(site_.node_classes.size(), true);
     std::vector<Classes> choices{all};
-    for (char operation = rest_.empty() ? '\0' : '&'; operation != 0; operation = take("&,|")) {
+    for (char operation = '&'; operation != 0 && !rest_.empty(); operation = take("&,|")) {
       const std::vector<Classes> operands =
           take("[") != 0 ? bracket() : std::vector<Classes>{term()};
       std::vector<Classes> next;
@@ -36,7 +36,8 @@ class Parser {
     }
     if (!valid_ || !rest_.empty()) return std::nullopt;
     // Beside counted features, the job's other nodes may be of any kind.
-    if (!counts_.empty()) choices = {all};
+    // Several counts need brackets.
+    if (!counts_.empty()) choices = {Classes(all.size(), counts_.size() == 1 || has_bracket_)};
     return FeatureMatch{std::move(choices), std::move(counts_)};
   }
 

@@ -81,12 +81,13 @@ bool take_cpus(const Partition& partition, const Demand& demand, const NodeClass
     share.cores =
         std::min(open, ceil_div(share.cores, node.cores_per_socket) * node.cores_per_socket);
   }
-  const bool by_cpu = demand.unit == AllocationUnit::Cpu && !demand.takes_all_cpus &&
-                      threads == node.cpus_per_core();
+  const bool by_cpu = demand.unit == AllocationUnit::Cpu && !demand.takes_all_cpus;
   share.cpus = by_cpu ? cpus : share.cores * node.cpus_per_core();
   if (demand.unit == AllocationUnit::Node) return true;
-  return share.cpus <= *partition.max_cpus_per_node &&
-         ceil_div(share.cpus, node.sockets) <= *partition.max_cpus_per_socket;
+  // The cap is applied before the rounding to whole cores.
+  const Count capped = demand.takes_all_cpus ? share.cpus : cpus;
+  return capped <= *partition.max_cpus_per_node &&
+         ceil_div(capped, node.sockets) <= *partition.max_cpus_per_socket;
 }
 
 Megabytes memory_of(const Demand& demand, const NodeClass& node, const NodeDemand& share) {
@@ -118,7 +119,9 @@ std::optional<NodeDemand> share_on(const Site& site, PartitionId partition, cons
   if (!has_gres(node, share.gres)) return std::nullopt;
   if (!take_cpus(site.partitions[partition], demand, node, cpus, share)) return std::nullopt;
 
-  if (demand.takes_all_cpus && demand.unit != AllocationUnit::Node) {
+  const bool stacks_whole_nodes =
+      demand.unit == AllocationUnit::Node && demand.sharing == Sharing::Shared;
+  if (demand.takes_all_cpus && !stacks_whole_nodes) {
     share.gres = whole_node_gres(node, share.gres);
   } else {
     std::erase_if(share.gres, [&](const GresRequest& entry) { return only_filters(node, entry); });

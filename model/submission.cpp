@@ -35,7 +35,9 @@ class Submitter {
           &Submitter::check_resources, &Submitter::apply_limits, &Submitter::check_references,
           &Submitter::try_selection}) {
       if (Verdict refusal = (this->*step)()) {
-        refusal->reason = as_printed(request_.command, std::move(refusal->reason));
+        // The command itself refuses a node count or GRES that makes no sense.
+        const bool by_command = refusal->rule == "DEM-2" || refusal->rule == "DEM-10";
+        if (!by_command) refusal->reason = as_printed(request_.command, std::move(refusal->reason));
         return {std::move(refusal), time_limit(), {}};
       }
     }
@@ -288,6 +290,7 @@ class Submitter {
     Verdict down;
     bool possible = false;
     for (QueueEntry& entry : entries_) {
+      entry.time_limit = time_.value_or(site_.partitions[entry.credentials.partition].max_time);
       entry.barred = bar(entry);
       if (entry.barred) continue;
       const Partition& partition = site_.partitions[entry.credentials.partition];

@@ -23,6 +23,8 @@ struct QueueEntry {
   TresVector requested;  // for priority (PRI-7) and the tests at submission (SUB-10)
   // A partition limit or list that keeps it pending for ever (SUB-6, SUB-7).
   std::optional<Obstacle> barred;
+  // The limit that it gets on starting here: as Submission's, unless that is left to MaxTime.
+  Setting<Minutes> time_limit{kUnlimited};
 };
 
 struct Submission {

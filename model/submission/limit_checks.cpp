@@ -97,7 +97,9 @@ TresVector requested_tres(const Site& site, PartitionId partition, const Demand&
   all.memory = requested_memory(site, partition, request, nodes, all.cpus, gpus);
   TresVector requested = node_charge(site, {}, all);
   requested[kNode] = nodes;
-  return job_charge(site, partition, demand, std::move(requested));
+  // A request counts its memory even where an allocation does not.
+  return job_charge(site, partition, {.licenses = demand.licenses, .tracks_memory = true},
+                    std::move(requested));
 }
 
 std::optional<Setting<Minutes>> time_from_limits(const Site& site, const QueueEntry& entry,

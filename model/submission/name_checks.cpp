@@ -1,4 +1,6 @@
 // A request may name only what the site has.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "model/features.h"
@@ -12,18 +14,25 @@ bool contains(const NameList& names, const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-// DEM-10: the GPU flags must agree with each other and with the job's size.
-bool gpu_counts_agree(const Request& request) {
+// DEM-10: the GPU flags must agree with each other and with the job's size. Empty if they do.
+std::string gpu_disagreement(const Request& request) {
   const JobSize size = size_of(request);
   const Count per_node = gpu_count(request.gres);
   const Count per_task = request.gpus_per_task ? request.gpus_per_task->count : 0;
   const Count total = request.gpus ? request.gpus->count : per_task * size.tasks.value_or(0);
-  if (per_task > 0 && (!size.tasks || total != per_task * *size.tasks)) return false;
-  if (total == 0) return true;
-  if (per_node == 0) return size.min_nodes <= total;
+  if (per_task > 0 && !size.tasks) {
+    return ". --gpus-per-task used without either --gpus or -n/--ntasks is not allowed.";
+  }
+  if (per_task > 0 && total != per_task * *size.tasks) {
+    return ". Based on --gpus and --gpus-per-task number of requested tasks differ from "
+           "-n/--ntasks.";
+  }
+  if (total == 0) return {};
+  if (per_node == 0) return size.min_nodes <= total ? "" : ", --gpus < -N";
+  if (total % per_node != 0) return ", --gpus is not multiple of --gres=gpu/--gpus-per-node";
   const Count nodes = total / per_node;
-  return total % per_node == 0 && size.min_nodes <= nodes &&
-         nodes <= size.max_nodes.value_or(nodes);
+  if (size.min_nodes <= nodes && nodes <= size.max_nodes.value_or(nodes)) return {};
+  return fmt::format(", --gpus and --gres=gpu/--gpus-per-node need {} nodes", nodes);
 }
 
 Verdict check_gres(const Site& site, const Request& request) {
@@ -41,7 +50,15 @@ Verdict check_gres(const Site& site, const Request& request) {
       (needs_tres && !contains(*site.gres_types, "gpu"))) {
     return obstacle("DEM-10", invalid, {site.gres_types.origin});
   }
-  if (!gpu_counts_agree(request)) return obstacle("DEM-10", invalid);
+  if (request.mem_per_gpu && !request.gpus && !request.gpus_per_task &&
+      gpu_count(request.gres) == 0) {
+    return obstacle(
+        "DEM-10", fmt::format("Requested mem_per_tres=gres:gpu:{} but did not request any GPU.; {}",
+                              *request.mem_per_gpu, invalid));
+  }
+  if (const std::string why = gpu_disagreement(request); !why.empty()) {
+    return obstacle("DEM-10", fmt::format("Failed to validate job spec{}; {}", why, invalid));
+  }
   return std::nullopt;
 }
 
@@ -71,7 +88,8 @@ Verdict check_node_names(const Site& site, const Request& request) {
   }
   const JobSize size = size_of(request);
   if (size.max_nodes && size.min_nodes > size.max_nodes) {
-    return obstacle("DEM-2", "Node count specification invalid");
+    return obstacle("DEM-2", fmt::format("invalid number of nodes (-N {}-{})", *size.min_nodes,
+                                         *size.max_nodes));
   }
   return std::nullopt;
 }

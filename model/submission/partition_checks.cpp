@@ -37,7 +37,7 @@ std::optional<PartitionFault> check_totals(const Site& site, PartitionId id, con
   const Count nodes = site.node_count(id);
   Count cpus = 0;
   for (const NodeClassId member : *partition.classes) {
-    cpus += site.node_classes[member].size() * site.node_classes[member].usable_cpus();
+    cpus += site.node_classes[member].size() * *site.node_classes[member].cpus;
   }
   const char* const too_many = "More processors requested than permitted";
   if (size.min_cpus > cpus)

@@ -83,9 +83,10 @@ std::string first_words(const Site& site, const Partition& partition, const Dema
                         const Request& request) {
   const auto features = match_features(site, request.constraint);
   const bool by_gpu = demand.cpus_per_gpu > 0;
-  const Count cpus = std::max({request.min_cpus.value_or(1),
-                               demand.cpus_per_task * request.tasks_per_node.value_or(1),
-                               demand.cpus_raised_by && !by_gpu ? demand.min_cpus_per_node : 1});
+  const Count cpus =
+      std::max({request.min_cpus.value_or(1),
+                demand.cpus_per_task * (demand.tasks > 1 ? request.tasks_per_node.value_or(1) : 1),
+                demand.cpus_raised_by && !by_gpu ? demand.min_cpus_per_node : 1});
   const Megabytes memory = demand.memory.per == Per::Gpu ? 0 : demand.memory.amount;
   std::string words;
   for (const NodeClassId id : *partition.classes) {

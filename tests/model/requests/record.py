@@ -19,7 +19,7 @@ UNITS = {"": 1, "M": 1, "G": 1024}
 
 
 def minutes(text):
-    if not text[0].isdigit():
+    if not text[0].isdigit() or text.startswith("365-"):  # backfill writes a year for no limit
         return "none"
     days, hours, mins = re.match(r"(?:(\d+)-)?(\d+):(\d+)", text).groups("0")
     return (int(days) * 24 + int(hours)) * 60 + int(mins)
