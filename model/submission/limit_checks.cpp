@@ -98,8 +98,10 @@ TresVector requested_tres(const Site& site, PartitionId partition, const Demand&
   TresVector requested = node_charge(site, {}, all);
   requested[kNode] = nodes;
   // A request counts its memory even where an allocation does not.
-  return job_charge(site, partition, {.licenses = demand.licenses, .tracks_memory = true},
-                    std::move(requested));
+  Demand counted;
+  counted.licenses = demand.licenses;
+  counted.tracks_memory = true;
+  return job_charge(site, partition, counted, std::move(requested));
 }
 
 std::optional<Setting<Minutes>> time_from_limits(const Site& site, const QueueEntry& entry,

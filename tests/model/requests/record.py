@@ -50,8 +50,8 @@ def record(lab, folder):
                                  stdout=subprocess.PIPE, text=True).stdout
         observed = json.loads((case / "observed.json").read_text())["jobs"]
     shown = {name: line for line, name in re.findall(r"^(.*JobName=(\S+).*)$", listing, re.M)}
-    (folder / "requests.txt").write_text("".join(
-        f"{user} | {flags} | {outcome(job, shown)}\n" for (user, flags), job in zip(rows, observed)))
+    lines = (" | ".join([*row, outcome(job, shown)]) + "\n" for row, job in zip(rows, observed))
+    (folder / "requests.txt").write_text("".join(lines))
 
 
 if __name__ == "__main__":
