@@ -216,6 +216,11 @@ class Page {
 
 }  // namespace
 
+std::string obstacle_words(const std::string& rule) {
+  const Advice* const advice = advice_for(rule);
+  return advice == nullptr ? "" : std::string(advice->cause);
+}
+
 std::string explanation_text(const Site& site, const Trace& trace, const Timeline& timeline,
                              const JobExplanation& explanation, Style style) {
   return Page(site, trace, timeline, explanation, style).text();

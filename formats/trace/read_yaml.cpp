@@ -145,6 +145,9 @@ class Reader : public YAML::EventHandler {
 
   [[noreturn]] void misplaced(const char* what) const {
     const std::string& key = frames_.back().key;
+    // yaml-cpp takes a mapping that is not closed for the key of another.
+    if (key.empty() && frames_.back().is_map())
+      fail(fmt::format("{} stands where a key should", what), "check that each bracket is closed");
     fail(key.empty() ? fmt::format("{} does not belong here", what)
                      : fmt::format("`{}` cannot be {}", key, what),
          is_command(key) ? "write the flags as one quoted string" : kShape);

@@ -149,7 +149,7 @@ TEST_CASE("a bad trace is refused at its line") {
       {top + job + ", sbatch: --switches=1}\n", ":3: error: the flag '--switches'"},
       {top + job + ", sbatch: --array=0-2000000}\n", "more than 1000000 jobs"},
       {top + "- &j {name: a, at: 1, user: u}\n- *j\n", ":4: error: an alias"},
-      {top + job + "\n", "not valid YAML"},
+      {top + job + "\n", "each bracket"},
       {top + "- " + std::string(5000, '['), "t.yaml"},
   }));
   CHECK_THROWS_WITH(trace_of(text), Contains(message));

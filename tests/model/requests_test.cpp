@@ -27,7 +27,8 @@ TresVector allocation(const Site& site, const QueueEntry& entry) {
                                 gpus > 0 ? ceil_div(gpus, node.gres_count("gpu")) : 0});
   TresVector total(site.tres->size());
   for (Count left = nodes, cpus = demand.min_cpus; left > 0; --left) {
-    const Count here = std::min(most, cpus - (left - 1) * demand.min_cpus_per_node);
+    const Count here =
+        gpus > 0 ? cpus / left : std::min(most, cpus - (left - 1) * demand.min_cpus_per_node);
     const TresVector charge = node_charge(
         site, node, share_on(site, partition, demand, node, here, gpus / nodes).value());
     for (std::size_t id = 0; id < total.size(); ++id) total[id] += charge[id];

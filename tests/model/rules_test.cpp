@@ -50,9 +50,8 @@ TEST_CASE("group limits bind at every level, and Max limits come from the neares
   const Site site = site_of(kLimited + "\n",
                             "add account top GrpJobs=9 MaxJobs=2\nadd account sub Parent=top "
                             "GrpJobs=5 MaxJobs=3\nadd user ann Account=sub\n");
-  CHECK(limits_of(site, "ann") == Names{"GrpJobs=5 for account sub",
-                                        "MaxJobs=3 for user ann in account sub over 1",
-                                        "GrpJobs=9 for account top"});
+  CHECK(limits_of(site, "ann") == Names{"MaxJobs=3 for user ann in account sub over 1",
+                                        "GrpJobs=5 for account sub", "GrpJobs=9 for account top"});
 }
 
 TEST_CASE("the first QOS that sets a limit replaces the rest, even if looser") {
