@@ -15,16 +15,13 @@ const Partition& partition_of(const Scene& scene, const Wave& wave) {
   return scene.site.partitions[wave.credentials().partition];
 }
 
-// SEL-6
 Term classes_clash(const Scene& scene, const Wave& wave, const Wave& holder) {
   const bool other_rows = holder.credentials().partition != wave.credentials().partition &&
                           partition_of(scene, holder).over_subscribe->rows > 1;
-  const Term counts = has(scene.site.release, Behaviour::SharingNeedsASharingJob)
-                          ? is_class(holder, Sharing::Shared)
-                          : Term(true);
-  return any_of({is_class(holder, Sharing::WholeNode), is_class(wave, Sharing::WholeNode),
-                 is_class(holder, Sharing::OneRow) && is_class(wave, Sharing::Shared),
-                 is_class(wave, Sharing::OneRow) && other_rows && counts});
+  const auto class_of = [](const Wave& job) {
+    return SharingClass{is_class(job, Sharing::WholeNode), is_class(job, Sharing::Shared)};
+  };
+  return classes_clash(scene.site, class_of(wave), class_of(holder), other_rows);
 }
 
 Term job_count(const Wave& wave) {
@@ -130,6 +127,14 @@ Term usage_with(const Scene& scene, const Wave& wave, const Term& own, const Hol
 }
 
 }  // namespace
+
+Term classes_clash(const Site& site, const SharingClass& job, const SharingClass& holder,
+                   bool other_rows) {
+  const Term counts =
+      has(site.release, Behaviour::SharingNeedsASharingJob) ? holder.shared : Term(true);
+  return any_of({holder.whole_node, job.whole_node, holder.one_row() && job.shared,
+                 job.one_row() && other_rows && counts});
+}
 
 Room room(const Scene& scene, const Wave& wave, int cell, const Holdings& running) {
   const NodeClass& node = scene.node(cell);

@@ -29,6 +29,18 @@ struct Room {
   Term all() const { return resources && classes_mix && not_owned; }
 };
 
+// SEL-5, for one job.
+struct SharingClass {
+  Term whole_node;
+  Term shared;
+
+  Term one_row() const { return !whole_node && !shared; }
+};
+
+// SEL-6. `other_rows`: the holder is in another partition, which has several rows.
+Term classes_clash(const Site& site, const SharingClass& job, const SharingClass& holder,
+                   bool other_rows);
+
 Room room(const Scene& scene, const Wave& wave, int cell, const Holdings& running);
 // By cell.
 Terms rooms(const Scene& scene, const Wave& wave, const Holdings& running);

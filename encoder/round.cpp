@@ -37,8 +37,9 @@ Holdings still_running(const Holdings& running, const Terms& ends, const Term& t
 
 class Decider {
  public:
-  Decider(const Scene& scene, const Holdings& running)
-      : scene_(scene),
+  Decider(const Scene& scene, const Holdings& running, std::optional<Seconds> now)
+      : now_(now),
+        scene_(scene),
         site_(scene.site),
         running_(running),
         withdrawn_(scene.cells.size(), false) {}
@@ -58,6 +59,7 @@ class Decider {
     plan(wave, decision);
     decision.treatment = treat(site_, wave.who(), standing);
     decide_start(wave, free, decision);
+    if (job.barred) decision.treatment.blocks = decision.may_start = decision.starts_here = false;
     hold_nodes(job, decision);
     queue_.push_back(job);
     decisions.push_back(decision);
@@ -244,6 +246,15 @@ class Decider {
     return any_of(blocked);
   }
 
+  // BF-6
+  Term rounded(const Term& time) const {
+    if (!now_) return time;
+    const Seconds unit = *site_.scheduler.bf_resolution;
+    const Term start = scene_.solver.integer("units", 0, 2 * kFarFuture) * unit - *now_;
+    scene_.solver.require(start <= time && time < start + unit);
+    return start;
+  }
+
   // MAIN-5, MAIN-9, MAIN-11, and backfill's reservation.
   void hold_nodes(const Queued& job, const Decision& decision) {
     const Wave& wave = *job.wave;
@@ -257,10 +268,11 @@ class Decider {
     pass_ended_ =
         pass_ended_ || (*site_.scheduler.bf_licenses && decision.standing.short_of_licenses);
     const Term length = planned_duration(site_, wave.who(), wave.time_limit) * job.copies;
-    reserved_.push_back(
-        {&wave, treatment.reserves, treatment.reserved_from, treatment.reserved_from + length});
+    reserved_.push_back({&wave, treatment.reserves, rounded(treatment.reserved_from),
+                         treatment.reserved_from + length});
   }
 
+  const std::optional<Seconds> now_;
   const Scene& scene_;
   const Site& site_;
   const Holdings& running_;
@@ -273,8 +285,8 @@ class Decider {
 }  // namespace
 
 std::vector<Decision> decide(const Scene& scene, const Holdings& running,
-                             const std::vector<Queued>& queue) {
-  Decider decider(scene, running);
+                             const std::vector<Queued>& queue, std::optional<Seconds> now) {
+  Decider decider(scene, running, now);
   for (const Queued& job : queue) decider.add(job);
   return decider.decisions;
 }

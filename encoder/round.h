@@ -12,7 +12,8 @@ namespace sverify {
 struct Queued {
   const Wave* wave = nullptr;
   Term age = 0;
-  Count copies = 1;  // identical jobs in a row
+  Count copies = 1;     // identical jobs in a row
+  bool barred = false;  // by the partition's account list (BF-17)
 };
 
 struct Decision {
@@ -26,9 +27,10 @@ struct Decision {
   Term forced;  // there is one choice of nodes for its plan
 };
 
-// `queue` is in queue order. Ties each pending wave's cells to its plan.
+// `queue` is in queue order. Ties each pending wave's cells to its plan. Given the time of day,
+// reservations are rounded as Slurm rounds them; else a start is safe under any rounding.
 std::vector<Decision> decide(const Scene& scene, const Holdings& running,
-                             const std::vector<Queued>& queue);
+                             const std::vector<Queued>& queue, std::optional<Seconds> now = {});
 
 // The first time at which the wave fits both the nodes and its limits, if running jobs end at their
 // time limits and those that it may preempt are gone after their exempt time.

@@ -104,7 +104,8 @@ std::optional<Share> share_of(const Site& site, const Submitter& who, const Shap
   return share;
 }
 
-std::vector<Shape> shapes_for(const Site& site, const Submitter& who, NodeClassId node_class) {
+std::vector<Shape> shapes_for(const Site& site, const Submitter& who, NodeClassId node_class,
+                              const std::vector<std::function<void(Request&)>>& extra) {
   const NodeClass& node = site.node_classes[node_class];
   std::vector<Shape> shapes;
   std::vector<Share> shares;
@@ -113,14 +114,19 @@ std::vector<Shape> shapes_for(const Site& site, const Submitter& who, NodeClassI
     const std::optional<Shape> shape = shape_of(site, who, request);
     std::optional<Share> share = shape ? share_of(site, who, *shape, node_class) : std::nullopt;
     const auto known = [&](const Share& other) { return same_effect(*share, other); };
-    if (share && std::none_of(shares.begin(), shares.end(), known)) {
+    if (share && (request.oversubscribe || std::none_of(shares.begin(), shares.end(), known))) {
       shapes.push_back(*shape);
       shares.push_back(*share);
     }
     return share;
   };
 
-  for (Request request : requests_for(site, who, node)) {
+  std::vector<Request> requests = requests_for(site, who, node);
+  for (const auto& change : extra) {
+    requests.push_back(requests.front());
+    change(requests.back());
+  }
+  for (Request& request : requests) {
     const std::optional<Share> share = add(request);
     // A default that takes all memory, or too much, hides what the CPUs alone would allow (DEM-5).
     const bool memory_decides =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,8 @@ std::optional<Share> share_of(const Site& site, const Submitter& who, const Shap
                               NodeClassId node_class);
 
 // Plainest first: the default, the whole node, parts of it, GPUs, and the edge of each limit.
-std::vector<Shape> shapes_for(const Site& site, const Submitter& who, NodeClassId node_class);
+// `extra` are further demands, as changes to the plainest request.
+std::vector<Shape> shapes_for(const Site& site, const Submitter& who, NodeClassId node_class,
+                              const std::vector<std::function<void(Request&)>>& extra = {});
 
 }  // namespace sverify

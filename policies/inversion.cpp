@@ -111,7 +111,8 @@ class PassingSearch {
       others.push_back(&fill);
     }
 
-    std::vector<Queued> queue = {{&victim, now - 2 * step_}, {&rival, 0}};
+    std::vector<Queued> queue = {{&victim, gap_ == Gap::Interactive ? 0 : now - 2 * step_},
+                                 {&rival, 0}};
     if (copies_ > 0) queue.insert(queue.begin(), {&scene_.waves.back(), now - step_, copies_});
     const std::vector<Decision> round = decide(scene_, running, queue);
     const Decision& waiting = round[round.size() - 2];

@@ -52,6 +52,9 @@ struct Proof {
   std::string not_applicable;  // why the situation cannot arise, if the vacuity check says so
   std::string missing;         // data that the answer needs
   std::string gap;             // something that the proof leaves open and no search covers
+  // Its suspects lie outside what the verdict speaks of, so one without a trace leaves nothing
+  // open.
+  bool advisory = false;
   std::optional<Seconds> best_bound;
 };
 

@@ -51,6 +51,7 @@ std::vector<std::string> partitions_touched(const Ladder& ladder, const Violatio
 
 Verdict verdict_of(const Rung& rung) {
   if (rung.violated) return Verdict::Violated;
+  if (rung.proof.advisory) return Verdict::NotApplicable;
   if (rung.proof_undecided || rung.out_of_budget || !rung.proof.missing.empty())
     return Verdict::Unknown;
   if (!rung.proof.suspects.empty() || !rung.proof.gap.empty()) return Verdict::Bounded;
@@ -131,7 +132,7 @@ std::vector<PropertyResult> make_results(const Ladder& ladder) {
     }
     for (const std::string& assumption : rung.proof.assumptions)
       add_once(result->assumptions, assumption);
-    result->out_of_budget |= rung.proof_undecided || rung.out_of_budget;
+    result->out_of_budget |= !rung.proof.advisory && (rung.proof_undecided || rung.out_of_budget);
     if (rung.proof.best_bound) result->best_bound = rung.proof.best_bound;
     result->seconds += rung.seconds;
   }

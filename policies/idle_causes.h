@@ -1,0 +1,20 @@
+#pragma once
+
+#include "encoder/idling.h"
+#include "policies/property.h"
+
+// Each hindrance in an administrator's terms: its settings, gravity, words and cure.
+namespace sverify {
+
+// The parties of an idle suspect; Suspect::variant is the Hindrance.
+enum IdleParty { kIdler, kBlocker, kBarred };
+
+// `limit` is the one that holds the blocker, if any does.
+Suspect idle_suspect(const Site& site, Hindrance hindrance, std::vector<const Submitter*> parties,
+                     NodeClassId node_class, const EffectiveLimit* limit);
+// How many jobs backfill looks at before one of this partition is out of its reach.
+Setting<Count> backfill_reach(const Site& site);
+Wording idle_wording(const Evidence& evidence);
+std::vector<Remedy> idle_remedies(const Evidence& evidence);
+
+}  // namespace sverify
