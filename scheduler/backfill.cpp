@@ -106,8 +106,9 @@ class Cycle {
   bool rest_matters(std::size_t next) {
     if (state_.options.explain) return true;
     if (ended_by_ != nullptr) return false;
-    if (*site_.enforce.limits && (order_.size() <= kShortQueue || *settings_.assoc_limit_stop ||
-                                  state_.has_interactive_jobs)) {
+    const bool leaves_marks = *site_.enforce.limits || *site_.priority.weight_job_size > 0;
+    if (leaves_marks && order_.size() <= kShortQueue) return true;
+    if (*site_.enforce.limits && (*settings_.assoc_limit_stop || state_.has_interactive_jobs)) {
       return true;
     }
     if (!report_.updates && !planned_idle_) return true;
@@ -115,7 +116,9 @@ class Cycle {
       while (hopeful_ > next && !could_start(*order_[hopeful_ - 1])) --hopeful_;
       checked_version_ = plan_version_;
     }
-    return hopeful_ > next;
+    if (hopeful_ > next) return true;
+    for (; leaves_marks && next < order_.size(); ++next) order_[next]->job->sized = true;
+    return false;
   }
 
   bool could_start(const Entry& entry) const {

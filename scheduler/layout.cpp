@@ -171,8 +171,10 @@ std::unique_ptr<Allocation> lay_out(const Scene& scene, const Entry& entry,
   for (const Portion& portion : portions_of(entry.demand, placement)) {
     const Segment& segment = *portion.pick.segment;
     NodeDemand share = share_of(site, entry, portion);
+    const Scene vacant{.cluster = scene.cluster, .empty = true};
+    const Scene& seen = entry.demand.takes_all_cpus ? vacant : scene;
     const Bits open =
-        scene.cluster.names_cores() ? open_cores(scene, entry, segment, found_by) : Bits();
+        scene.cluster.names_cores() ? open_cores(seen, entry, segment, found_by) : Bits();
     Holding holding{.begin = portion.pick.begin,
                     .end = portion.pick.end,
                     .cpus = share.cpus,

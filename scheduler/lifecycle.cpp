@@ -66,6 +66,7 @@ void finish(State& state, Job& job, const char* outcome) {
   const Count tasks = job.pending() ? job.tasks_left() : 1;
   state.ledger.count_submitted(job, -tasks);
   state.live_jobs -= tasks;
+  state.finishes.push(state.now);
 }
 
 // PRE-9
@@ -150,7 +151,8 @@ void stop_job(State& state, Job& job, const char* outcome) {
   const Allocation& held = *job.allocation;
   state.cluster.remove(held);
   state.ledger.remove(held);
-  state.past.job_ended(held, state.now);
+  // Without `limits`, what a job has used since the last refresh is never charged.
+  if (*state.site.enforce.limits) state.past.job_ended(held, state.now);
   for (const Allocation* other : state.cluster.allocations()) {
     if (other->row > 0) other->job().allocation->row = free_row(state.cluster, *other);
   }
@@ -159,7 +161,6 @@ void stop_job(State& state, Job& job, const char* outcome) {
 
   JobRecord& record = state.record(job);
   record.runs.back().end = state.now;
-  if (job.signalled) record.preemptions.back().stopped = state.now;
   if (job.requeued) {
     record.state = "PENDING";
   } else {
@@ -169,6 +170,13 @@ void stop_job(State& state, Job& job, const char* outcome) {
   job.script_end = kNever;
   state.completing.push_back(&job);
   state.completing_nodes |= held.nodes;
+}
+
+// A script that ends after its time is up, but before the check of time limits, still timed out.
+void end_script(State& state, Job& job) {
+  const Allocation& held = *job.allocation;
+  job.succeeded = state.now <= held.end + held.entry->terms->over_time_limit * kMinute;
+  stop_job(state, job, job.succeeded ? "COMPLETED" : "TIMEOUT");
 }
 
 void cancel_job(State& state, Job& job) {
@@ -216,6 +224,7 @@ void evict_job(State& state, Job& victim, JobId by) {
   state.will_change();
   signal(state, victim, by);
   victim.requeued = can_requeue(state.site, victim);
+  state.record(victim).preemptions.back().stopped = state.now;
   stop_job(state, victim, "PREEMPTED");
 }
 

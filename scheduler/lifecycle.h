@@ -11,6 +11,7 @@ namespace sverify::scheduler {
 void start_job(State& state, std::unique_ptr<Allocation> allocation, Pass pass, Seconds start);
 // The job keeps its nodes, as "completing", until its epilog.
 void stop_job(State& state, Job& job, const char* outcome);
+void end_script(State& state, Job& job);
 void cancel_job(State& state, Job& job);
 // Lets the first completing job leave its nodes.
 void run_epilog(State& state);

@@ -41,6 +41,9 @@ class Room {
     if (!(linear ? fill_whole_node(offer) : fill_cores(offer))) return false;
     if (wants_gres(demand_) && !fill_gres(offer)) return false;
     if (demand_.tracks_memory) offer.cpus = cpus_with_memory(offer.cpus);
+    if (wants_gres(demand_) && *site_.select.type == SelectType::ConsTres) {
+      offer.cpus = cpus_for_tasks(offer);
+    }
     return offer.cpus >= demand_.min_cpus_per_node && offer.cpus > 0 &&
            (linear || demand_.max_nodes > 1 || offer.cpus >= demand_.min_cpus);
   }
@@ -54,18 +57,43 @@ class Room {
       if (in_own_partition(*tenant.allocation)) own |= tenant.holding->cores;
     }
     for (Count socket = 0; socket < node_.sockets; ++socket) trim_socket(cores, own, socket);
-    if (try_.binds && wants_gres(demand_) && !demand_.takes_all_cpus) {
-      Bits near(cores.size());
-      for (std::size_t i = 0; i < node_.gres.size(); ++i) {
-        if (!wants(demand_, node_.gres[i]) || free_devices(scene_, segment_, i) == 0) continue;
-        near |= cores_near(node_, node_.gres[i]);
-      }
-      cores &= near;
-    }
-    return cores;
+    return try_.binds && !demand_.takes_all_cpus ? near_devices(cores) : cores;
   }
 
  private:
+  // SEL-13. cons_tres takes the sockets with the most free cores, until they have enough devices.
+  Bits near_devices(const Bits& cores) const {
+    std::vector<std::pair<Bits, Count>> groups;
+    for (std::size_t i = 0; i < node_.gres.size(); ++i) {
+      const Count free = wants(demand_, node_.gres[i]) ? free_devices(scene_, segment_, i) : 0;
+      if (free > 0) groups.emplace_back(cores_near(node_, node_.gres[i]) & cores, free);
+    }
+    std::stable_sort(groups.begin(), groups.end(), [](const auto& one, const auto& other) {
+      return one.first.count() > other.first.count();
+    });
+    Count missing = demand_.gpus ? demand_.gpus->count : 0;
+    for (const GresRequest& request : demand_.gres) missing += request.count;
+    if (*site_.select.type != SelectType::ConsTres || demand_.gres.size() > 1) missing = kUnlimited;
+    Bits near(cores.size());
+    for (const auto& [group, devices] : groups) {
+      if (missing > 0) near |= group;
+      missing -= devices;
+    }
+    return near;
+  }
+
+  // cons_tres offers a job with GRES no more CPUs than its tasks on the node could use.
+  Count cpus_for_tasks(const Offer& offer) const {
+    Count tasks = std::min(demand_.max_tasks_per_node, offer.cpus / demand_.cpus_per_task);
+    const Request& request = entry_.job->request();
+    if (request.tasks && demand_.max_nodes == 1) tasks = demand_.tasks;
+    if (request.tasks && demand_.tasks == demand_.min_nodes) tasks = 1;
+    const Count for_gpus =
+        std::min(offer.gpus, demand_.gpus ? demand_.gpus->count : 0) * demand_.cpus_per_gpu;
+    return std::min(offer.cpus,
+                    std::max({tasks * demand_.cpus_per_task, demand_.min_cpus_per_node, for_gpus}));
+  }
+
   bool in_own_partition(const Allocation& other) const {
     return other.entry->partition == entry_.partition;
   }
@@ -155,12 +183,21 @@ class Room {
     const Count cores = by_name && scene_.cluster.names_cores()
                             ? open_cores().count()
                             : node_.usable_cores() - cores_held([](const Entry&) { return true; });
-    if (cores <= 0 || (demand_.takes_all_cpus && cores < node_.usable_cores())) return false;
+    if (cores <= 0 || (demand_.takes_all_cpus && cores < whole_node())) return false;
     offer.free_cpus = cores * node_.cpus_per_core();
     const Count allowed = cpus_allowed();
     if (demand_.takes_all_cpus && allowed < offer.free_cpus) return false;
     offer.cpus = std::min(cores * cpus_per_core(demand_, node_), allowed);
     return true;
+  }
+
+  // Once Slurm knows that a whole-node job fits somewhere clear of the jobs that it may not
+  // displace, it takes a node to be whole without their cores, and may put the job on top of them.
+  Count whole_node() const {
+    if (try_.avoid != Try::Avoid::Tiers && try_.avoid != Try::Avoid::Row)
+      return node_.usable_cores();
+    const Try protected_only{.avoid = Try::Avoid::Unpreemptable};
+    return Room(scene_, entry_, segment_, protected_only).open_cores().count();
   }
 
   template <class Counts>

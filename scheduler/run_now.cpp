@@ -56,6 +56,7 @@ std::optional<Selection> select_now(const Cluster& cluster, const Entry& entry, 
                                     const Allocations& candidates, const Bits* favoured) {
   const Site& site = cluster.site();
   Bits open = open_nodes(cluster, entry, usable);
+  add_exclusive_victims(candidates, usable, open);
   Try attempt = first_try(entry);
   const bool weighs_itself = *site.select.type == SelectType::ConsTres;
   if (weighs_itself) attempt.favoured = favoured;
@@ -68,10 +69,6 @@ std::optional<Selection> select_now(const Cluster& cluster, const Entry& entry, 
     return Selection{std::move(*placement)};
   }
   if (candidates.empty()) return std::nullopt;
-  add_exclusive_victims(candidates, usable, open);
-  if (may_share_cores(site, entry)) {
-    if (auto placement = place(Scene{cluster}, entry, open, attempt)) return Selection{*placement};
-  }
   return select_victims(cluster, entry, open, attempt, candidates);
 }
 

@@ -78,8 +78,8 @@ class Player {
     bool ended = false;
     while (Job* const job = pop_due(state_.script_ends)) {
       if (job->script_end > state_.now) continue;
-      job->succeeded = ended = true;
-      stop_job(state_, *job, "COMPLETED");
+      ended = true;
+      end_script(state_, *job);
     }
     timers_.run_epilogs();
     return ended;

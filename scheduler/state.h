@@ -57,6 +57,7 @@ struct State {
 
   MinHeap<std::pair<Seconds, JobId>> script_ends;  // outdated entries are left in
   MinHeap<Seconds> alarms;                         // when time alone changes what a pass may do
+  MinHeap<Seconds> finishes;                       // of the jobs whose records are not yet purged
   bool pass_requested = false;                     // MAIN-1
   Count passes = 0;
   const Allocation* starting = nullptr;  // while the observer is told of a start

@@ -12,6 +12,8 @@ namespace sverify::scheduler {
 namespace {
 
 constexpr Seconds kTimeLimitCheck = 30;
+constexpr Seconds kPurgeCheck = 60;
+constexpr Seconds kMinJobAge = 300;
 constexpr Count kEpilogMicroseconds = 10;
 constexpr Count kMinPassGap = 2;  // sched_min_interval
 constexpr Count kMostWatchedCycles = 120;
@@ -117,6 +119,7 @@ void Timers::wake(Thread thread) {
 void Timers::background() {
   const Seconds now = state_.now;
   if (beat(kTimeLimitCheck, now) == now) enforce_time_limits(state_);
+  for (; next_purge() <= now; state_.finishes.pop()) state_.updated_at = now;
   const bool full = full_period_ > 0 && beat(full_period_, now) == now;
   if (full || (state_.pass_requested && now - last_request_ >= *settings_.batch_sched_delay)) {
     state_.pass_requested = false;
@@ -204,6 +207,11 @@ void Timers::skip_cycles(Seconds until) {
   }
 }
 
+// Dropping the record of an old job counts as an update.
+Seconds Timers::next_purge() const {
+  return state_.finishes.empty() ? kNever : beat(kPurgeCheck, state_.finishes.top() + kMinJobAge);
+}
+
 Seconds Timers::next_main_pass() const {
   if (full_period_ == 0) return kNever;
   const Seconds soon = state_.now + 1;
@@ -224,7 +232,7 @@ Seconds Timers::next_cycle(Seconds limit) const {
 
 Seconds Timers::next_due(Seconds limit) const {
   const Seconds soon = state_.now + 1;
-  limit = std::min({limit, next_main_pass(), next_cycle(limit),
+  limit = std::min({limit, next_purge(), next_main_pass(), next_cycle(limit),
                     beat(kTimeLimitCheck, std::max(soon, next_overrun(state_)))});
   if (state_.time_slicing) {
     limit = std::min(limit, beat(std::max<Seconds>(*state_.site.preempt.time_slice, 1), soon));

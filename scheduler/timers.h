@@ -44,6 +44,7 @@ class Timers {
   Periodic decay_updates() const;
   Seconds cycle_after(Seconds last_cycle, Seconds updated_at) const;
   void skip_cycles(Seconds until);
+  Seconds next_purge() const;
   Seconds next_main_pass() const;
   Seconds next_cycle(Seconds limit) const;
 
