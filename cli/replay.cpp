@@ -66,6 +66,10 @@ int run(const Arguments& given) {
   } else if (!options.lua) {
     warn_of_lua(input.site);
   }
+  if (*input.site.enforce.associations && !input.site.accounting.associations_known) {
+    warn("no associations are given, so each user gets one without limits",
+         "name the site's accounting data with --accounting");
+  }
   const Timeline real = (as_written ? replay_as_written : replay)(input.site, input.trace, options);
   const Timeline simulated = simulate(input.site, input.trace, {.phase = options.phase});
 

@@ -12,6 +12,7 @@
 #include "formats/strings.h"
 #include "formats/trace_file.h"
 #include "replay/observed.h"
+#include "replay/trace_users.h"
 
 namespace sverify {
 namespace {
@@ -72,7 +73,9 @@ Timeline run_case(const Site& site, const Trace& trace, const ReplayOptions& opt
 
 Files modelled_files(const Site& site, const Trace& trace) {
   Files files;
-  for (const TextFile& file : case_files(site, trace)) files[file.name] = file.bytes;
+  for (const TextFile& file : case_files(with_trace_users(site, trace), trace)) {
+    files[file.name] = file.bytes;
+  }
   return files;
 }
 

@@ -12,7 +12,7 @@ namespace sverify {
 namespace {
 
 constexpr std::size_t kMostRows = 40;
-constexpr std::size_t kWidestCell = 48;
+constexpr std::size_t kWidestCell = 52;
 
 struct Row {
   std::array<std::string, 3> cells;
@@ -20,7 +20,12 @@ struct Row {
 };
 
 std::string fate(const Site& site, const JobRecord& job) {
-  if (!job.accepted) return job.rejection.empty() ? "not submitted" : "refused: " + job.rejection;
+  if (!job.accepted) {
+    // The cause comes after the command's own words, such as "Batch job submission failed".
+    const std::size_t colon = job.rejection.rfind(": ");
+    const std::string cause = job.rejection.substr(colon == std::string::npos ? 0 : colon + 2);
+    return cause.empty() ? "not submitted" : "refused: " + cause;
+  }
   if (job.runs.empty()) {
     if (job.end != kNever) return "cancelled while it waits";
     return "never starts" + (job.waits.empty() ? "" : " (" + job.waits.back().reason + ")");
@@ -89,7 +94,11 @@ std::string replay_text(const Site& site, const Timeline& simulated, const Timel
                         const std::vector<Disagreement>& disagreements, Seconds tolerance,
                         Style style) {
   std::vector<Row> rows = rows_of(site, simulated, real, disagreements);
-  const auto jobs = static_cast<Count>(real.jobs.size());
+  const auto only_simulated = [&](const Disagreement& one) {
+    return real.find(one.real.name) == kNone;
+  };
+  const Count jobs = std::ssize(real.jobs) +
+                     std::count_if(disagreements.begin(), disagreements.end(), only_simulated);
   const Count more = jobs - static_cast<Count>(rows.size());
   rows.insert(rows.begin(),
               {{"job", "Slurm " + printable(real.slurm_version), "reference scheduler"}});

@@ -99,6 +99,17 @@ class OnRealSlurm(CommandTest):
         self.assertRegex(report, r"b +0:00:50 on n1 +0:00:50 on n1")
         self.assertIn("The two agree on 2 jobs", report)
 
+    def test_without_accounting_data_users_get_associations_without_limits(self):
+        enforced = ("AccountingStorageType=accounting_storage/slurmdbd\n"
+                    "AccountingStorageEnforce=limits,qos\nFrontendName=head\n")
+        case = self.site(TWO_NODES + enforced, trace="""
+            until: 10
+            jobs:
+              - {name: named, at: 0, user: ann, sbatch: "-A optics --qos=fast"}
+              - {name: plain, at: 0, user: bob}
+            """)
+        self.assertEqual(self.starts(case), {"named": 0, "plain": 0})
+
     def test_lua_runs_only_when_asked_and_then_the_two_disagree(self):
         case = self.folder({"slurm.conf": TWO_NODES + "JobSubmitPlugins=lua\n",
                             "job_submit.lua": LUA, "trace.yaml": ONE_JOB})

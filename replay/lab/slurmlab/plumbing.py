@@ -49,6 +49,7 @@ _DROPPED = re.compile(
 _DROPPED_OPTIONS = re.compile(r"enable_(configless|stepmgr|rpc_queue)|rl_\w+|conmgr_\w+", re.I)
 _NODE_PLUMBING = {"nodeaddr", "nodehostname", "bcastaddr", "port"}
 _POWER_SAVING = {"suspendtime", "suspendtimeout", "resumetimeout", "powerdownonidle"}
+_DROPPED_RECORDS = {"frontendname"}
 _RECORDS = {"nodename", "partitionname", "nodeset", "downnodes"}
 
 
@@ -66,6 +67,8 @@ def write_slurm_conf(case: Case, partitions: bool = True) -> None:
     replaced = {key.lower() for key in forced}
     lines = [f"{key}={value}" for key, value in forced.items()]
     for line in case.slurm_conf:
+        if line[0][0].lower() in _DROPPED_RECORDS:
+            continue
         if line[0][0].lower() == "partitionname" and not partitions:
             continue
         if line[0][0].lower() in _RECORDS:
