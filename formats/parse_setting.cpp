@@ -75,9 +75,9 @@ std::vector<Edit> parse_setting(const Site& site, const std::string& text) {
         {Edit::Scope::Option, std::string(conf::scope_name(scope)), std::string(key->name), value}};
   }
   const bool scoped = name.find('.') != std::string::npos;
-  const bool global =
-      find_key(Scope::Global, name) != nullptr &&
-      !(conf::scope_opened_by(name) != Scope::Global && !is_option(conf::scope_opened_by(name)));
+  const Scope opened = conf::scope_opened_by(name);
+  const bool starts_record = opened != Scope::Global && !is_option(opened);
+  const bool global = find_key(Scope::Global, name) != nullptr && !starts_record;
   if (!scoped && !global && find_key(Scope::Partition, name) == nullptr) refuse_unknown(name);
   need_value();
   if (scoped) return {scoped_edit(site, name, value)};

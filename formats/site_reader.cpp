@@ -74,7 +74,7 @@ Site read_sources(const std::shared_ptr<SiteSources>& sources, const ReadOptions
   if (sources->main == nullptr && sources->snapshot.empty()) {
     throw InputError(sources->folder.path(), 0,
                      "this folder holds no slurm.conf, and no saved `scontrol show` output",
-                     "name the file, or the folder that holds it");
+                     "name the site's file or folder, and give accounting data with --accounting");
   }
   find_accounting(*sources);
   for (const std::string& path : options.accounting) {

@@ -89,14 +89,14 @@ class Editor {
   };
 
   // What is wrong with the files is found when the site is read again.
-  void parse(const TextFile& file, Scope scope, Scope of_key) {
+  void parse(const TextFile& file, Scope scope, Scope of_key, const std::string& name) {
     Problems ignored(false);
     statements_ = parse_conf(file, scope, folder_, release_, ignored).statements;
     check_values(statements_, ignored);
-    key_ = find_key(of_key, edit_.key);
+    key_ = find_key(of_key, name);
     if (key_ == nullptr) {
-      refuse(fmt::format("{} is not a key of {}", excerpt(edit_.key), scope_name(of_key)),
-             suggest(edit_.key, key_names(of_key), "see docs/keys.md"));
+      refuse(fmt::format("{} is not a key of {}", excerpt(name), scope_name(of_key)),
+             suggest(name, key_names(of_key), "see docs/keys.md"));
     }
   }
 
@@ -165,7 +165,7 @@ class Editor {
   }
 
   void edit_global() {
-    parse(main_, Scope::Global, Scope::Global);
+    parse(main_, Scope::Global, Scope::Global, edit_.key);
     std::vector<const Pair*> old;
     for (const Statement& statement : statements_) {
       if (statement.scope == Scope::Global && is_replaced(statement.head()))
@@ -180,17 +180,12 @@ class Editor {
   }
 
   void edit_option() {
-    Problems ignored(false);
-    statements_ = parse_conf(main_, Scope::Global, folder_, release_, ignored).statements;
-    check_values(statements_, ignored);
-    const Key* key = find_key(Scope::Global, edit_.target);
-    if (key == nullptr)
-      refuse(excerpt(edit_.target) + " is not a key of slurm.conf", "see docs/keys.md");
+    parse(main_, Scope::Global, Scope::Global, edit_.target);
     const std::string entry =
         edit_.key + (edit_.value.value_or("").empty() ? "" : "=" + *edit_.value);
-    const Pair* list = global_keys(statements_).find(key->name);
+    const Pair* list = global_keys(statements_).find(key_->name);
     if (list != nullptr) return edit_list(*list, entry);
-    if (edit_.value) add_global(key->name, fmt::format("{}={}", key->name, value_text(entry)));
+    if (edit_.value) add_global(key_->name, fmt::format("{}={}", key_->name, value_text(entry)));
   }
 
   void edit_list(const Pair& list, const std::string& entry) {
@@ -261,13 +256,17 @@ class Editor {
     return fmt::format(" {}={}", key_->name, value_text(neutral_value()));
   }
 
+  void add_to_line(const Statement& line, std::string text) {
+    splices_.push_back(
+        {line.head().file, line.pairs.back().end, line.pairs.back().end, std::move(text)});
+  }
+
   void edit_line(const Statement& line, const Record& defaults) {
-    const std::string addition = edit_pairs(line, defaults);
-    splices_.push_back({line.head().file, line.pairs.back().end, line.pairs.back().end, addition});
+    add_to_line(line, edit_pairs(line, defaults));
   }
 
   void edit_partition() {
-    parse(main_, Scope::Global, Scope::Partition);
+    parse(main_, Scope::Global, Scope::Partition, edit_.key);
     const Statement* last = &statements_.back();
     bool found = false;
     Record defaults;
@@ -280,9 +279,8 @@ class Editor {
         found = true;
         clear_the_way(line, defaults);
         edit_line(line, defaults);
-      } else if (const Pair* other = line.find("Default");
-                 other != nullptr && makes_default() && other->number != 0) {
-        remove_from_line(*other);
+      } else if (makes_default()) {
+        step_down(line, defaults);
       }
     }
     if (found) return;
@@ -292,6 +290,16 @@ class Editor {
 
   bool makes_default() const {
     return key_->name == "Default" && same_word(edit_.value.value_or(""), "YES");
+  }
+
+  // The last Default=YES wins, so the other partitions give theirs up.
+  void step_down(const Statement& line, const Record& defaults) {
+    if (const Pair* own = line.find("Default")) {
+      if (own->number != 0) set_value(*own, "NO");
+    } else if (const Pair* inherited = defaults.find("Default");
+               inherited != nullptr && inherited->number != 0) {
+      add_to_line(line, " Default=NO");
+    }
   }
 
   // SYN-11: a stronger key, even from DEFAULT, would leave the edit without effect.
@@ -320,7 +328,7 @@ class Editor {
     const TextFile* file = in_gres ? folder_.find("gres.conf") : &main_;
     if (file == nullptr) refuse("the site has no gres.conf", "put it beside slurm.conf");
     const Scope scope = in_gres ? Scope::GresConf : Scope::Node;
-    parse(*file, in_gres ? scope : Scope::Global, scope);
+    parse(*file, in_gres ? scope : Scope::Global, scope, edit_.key);
     const NameList names = expand_hostlist(edit_.target).names;
     const std::unordered_set<std::string> wanted(names.begin(), names.end());
     bool found = false;

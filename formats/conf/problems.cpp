@@ -8,7 +8,6 @@
 namespace sverify::conf {
 namespace {
 
-constexpr std::size_t kMaxErrors = 200;
 constexpr std::size_t kMaxWarnings = 1000;
 using Level = Diagnostic::Level;
 

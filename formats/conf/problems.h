@@ -10,6 +10,8 @@
 
 namespace sverify::conf {
 
+inline constexpr std::size_t kMaxErrors = 200;
+
 // Gathers what is wrong with a site, so that one run reports all of it.
 class Problems {
  public:

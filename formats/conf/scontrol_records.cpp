@@ -58,7 +58,7 @@ void add_pairs(const TextFile& file, int line, std::string_view text, ScontrolRe
 }  // namespace
 
 bool is_unset(std::string_view value) {
-  return is_one_of(value, {"", "(null)", "(null type)", "N/A", "n/s", "NONE", "Unknown"});
+  return is_one_of(value, {"", "(null)", "(null type)", "N/A", "n/s", "NONE", "Unknown", "GLOBAL"});
 }
 
 const Pair* ScontrolRecord::find(std::string_view key) const {

@@ -17,6 +17,15 @@
 namespace sverify::conf {
 namespace {
 
+bool defines_nodes(const Statement& line) {
+  return line.scope == Scope::Node && !line.sets_defaults();
+}
+
+// A NodeName line that could not be read, or what may be a misspelt one.
+bool may_hide_nodes(const Statement& line) {
+  return line.head().known == nullptr && (line.scope == Scope::Node || line.pairs.size() > 1);
+}
+
 class SiteBuilder {
  public:
   explicit SiteBuilder(const std::shared_ptr<SiteSources>& sources)
@@ -39,11 +48,11 @@ class SiteBuilder {
     site_.release = choice.release;
     site_.release_reason = std::move(choice.reason);
     read_cluster();
-    problems_.throw_errors();
     list_not_modelled(sources_.statements, site_);
     note_topology();
     site_.warnings = problems_.warnings();
-    read_accounting_files();
+    if (complete_) read_accounting_files();
+    problems_.throw_errors();
     return std::move(site_);
   }
 
@@ -99,7 +108,7 @@ class SiteBuilder {
     input.changes = commands_.state_changes();
 
     // Where lines are lost, every list that names their nodes would be an error too.
-    const bool nodes_known = complete_ && has_nodes();
+    const bool nodes_known = complete_ && any_line(defines_nodes) && !any_line(may_hide_nodes);
     if (!nodes_known) {
       input.partition_nodes.clear();
       input.changes.clear();
@@ -112,19 +121,8 @@ class SiteBuilder {
     if (complete_) check_required(globals);
   }
 
-  bool has_nodes() const {
-    const auto& all = sources_.statements;
-    const auto defines = [](const Statement& line) {
-      return line.scope == Scope::Node && !line.sets_defaults();
-    };
-    const auto is_lost = [](const Statement& line) {
-      return line.head().known == nullptr && line.pairs.size() > 1;
-    };
-    return std::any_of(all.begin(), all.end(), defines) &&
-           std::none_of(all.begin(), all.end(), is_lost) &&
-           std::none_of(all.begin(), all.end(), [&](const Statement& line) {
-             return defines(line) && line.head().known == nullptr;
-           });
+  bool any_line(bool (*test)(const Statement&)) const {
+    return std::any_of(sources_.statements.begin(), sources_.statements.end(), test);
   }
 
   // SYN-15
@@ -135,9 +133,7 @@ class SiteBuilder {
     const auto partition = std::find_if(all.begin(), all.end(), [](const Statement& line) {
       return line.scope == Scope::Partition;
     });
-    if (std::none_of(all.begin(), all.end(), [](const Statement& line) {
-          return line.scope == Scope::Node && !line.sets_defaults();
-        })) {
+    if (!any_line(defines_nodes) && !any_line(may_hide_nodes)) {
       const Pair at = partition != all.end() ? partition->head() : Pair{.file = first, .line = 1};
       problems_.error(at, "the site has no nodes: no NodeName line defines any",
                       "add the NodeName lines, or the file that holds them with an Include");
@@ -169,11 +165,13 @@ class SiteBuilder {
     }
     std::vector<Diagnostic> found;
     read_accounting(files, site_, found);
-    const auto warnings = std::stable_partition(
-        found.begin(), found.end(),
-        [](const Diagnostic& entry) { return entry.level == Diagnostic::Level::Error; });
-    if (warnings != found.begin()) throw InputError({found.begin(), warnings});
-    site_.warnings.insert(site_.warnings.end(), warnings, found.end());
+    for (Diagnostic& entry : found) {
+      if (entry.level == Diagnostic::Level::Error) {
+        problems_.add(std::move(entry));
+      } else {
+        site_.warnings.push_back(std::move(entry));
+      }
+    }
   }
 
   SiteSources& sources_;

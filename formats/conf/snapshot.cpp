@@ -43,7 +43,9 @@ bool is_config(const ScontrolRecord& config) {
 // Adds the setting as slurm.conf has it, unless it only says that nothing is set.
 void add_setting(const Pair& shown, Scope scope, std::vector<Pair>& pairs) {
   if (same_word(shown.key, "JobDefaults")) {
-    for (const Pair& entry : options_of(shown)) add_setting(entry, scope, pairs);
+    for (const Pair& entry : options_of(shown)) {
+      if (!same_word(entry.key, shown.key)) add_setting(entry, scope, pairs);
+    }
     return;
   }
   const Key* key = find_key(scope, shown.key);

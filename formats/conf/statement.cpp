@@ -86,14 +86,15 @@ std::vector<Pair> options_of(const Pair& list) {
   std::vector<Pair> options;
   std::size_t from = list.begin;
   int line = list.line;
+  bool found = true;
   for (const std::string& item : items_of(list.value)) {
     const std::size_t equals = std::min(item.find('='), item.size());
     Pair option{item.substr(0, equals), item.substr(std::min(equals + 1, item.size())), list.file};
     option.known = is_option(scope) ? find_key(scope, option.key) : nullptr;
-    // An entry that a continuation splits is not found, and gets an empty range.
-    const std::size_t at =
-        bytes.find(item, options.empty() ? list.value_begin : options.back().end);
-    const bool found = at != std::string_view::npos;
+    // From an entry that a continuation splits on, the entries get an empty range.
+    const std::size_t after = options.empty() ? list.value_begin : options.back().end;
+    const std::size_t at = found ? bytes.find(item, after) : std::string_view::npos;
+    found = at != std::string_view::npos;
     option.begin = found ? at : from;
     option.end = option.begin + (found ? item.size() : 0);
     option.value_begin = option.end - (found ? option.value.size() : 0);

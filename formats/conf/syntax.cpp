@@ -94,10 +94,14 @@ class Parser {
     open_.push_back(&file);
     const std::size_t before = parsed_.statements.size();
     int titles = 0;
-    for (LogicalLine line(file); line.next();) {
+    for (LogicalLine line(file); unknown_keys_ < kMaxErrors && line.next();) {
       const std::string_view text = trim(line.text());
       if (text.empty()) continue;
       refuse_template(line, problems_);
+      if (parsed_.statements.empty() && (text == "{" || text.starts_with("{\""))) {
+        problems_.give_up(line.place(0, 0, 0), "this is JSON, which is not read as a site",
+                          "give slurm.conf, or what `scontrol show` prints without --json");
+      }
       if (same_word(text.substr(0, word_end(text, 0)), "include")) {
         include(line, text);
       } else if (parsed_.statements.size() == before && is_title(text) && ++titles <= 3) {
@@ -140,6 +144,7 @@ class Parser {
     if (same_word(statement.head().key, "ClusterName")) {
       cluster_ = lower(statement.head().value);
     }
+    if (find_key(scope_, statement.head().key) == nullptr) ++unknown_keys_;
     const Scope opened = scope_opened_by(statement.head().key);
     if (scope_ == Scope::Global && !is_option(opened)) statement.scope = opened;
     parsed_.statements.push_back(std::move(statement));
@@ -251,6 +256,7 @@ class Parser {
   std::string cluster_;
   std::vector<const TextFile*> open_;
   std::unordered_set<const TextFile*> seen_;
+  std::size_t unknown_keys_ = 0;  // enough of them, and the rest is not worth reading
   std::size_t includes_ = 0;
   std::size_t repeated_bytes_ = 0;
 };
