@@ -25,6 +25,14 @@ bool counts_run_minutes(LimitKind kind) {
          kind == LimitKind::MaxTresRunMinsPerAccount;
 }
 
+// Nodes go without saying, and memory is shown with its unit.
+std::string unit_of(const Site& site, const EffectiveLimit& limit) {
+  if (counts_jobs(limit.kind)) return " (jobs)";
+  const std::string& tres = (*site.tres)[limit.tres];
+  if (counts_run_minutes(limit.kind)) return " (" + tres + " minutes)";
+  return limit.tres == kNode || limit.tres == kMemory ? "" : " (" + tres + ")";
+}
+
 std::string memory_text(Megabytes memory) {
   constexpr Megabytes kGigabyte = 1024;
   return memory >= 10 * kGigabyte || (memory > 0 && memory % kGigabyte == 0)
@@ -139,7 +147,7 @@ Gauge::Gauge(const Finding& finding, const Timeline& timeline)
   if (same_site && limit && limit->pool.scope != Pool::Scope::Job &&
       (counts_jobs(limit->kind) || counts_tres(limit->kind) || counts_run_minutes(limit->kind))) {
     limit_ = limit;
-    heading_ = printable(describe(site_, limit->pool));
+    heading_ = printable(describe(site_, limit->pool) + unit_of(site_, *limit));
     cap_ = limit->value;
   } else {
     measure_partition();

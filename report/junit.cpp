@@ -39,7 +39,8 @@ void add_outcome(Tree& test, const PropertyResult& result, const std::vector<Fin
   } else if (gate.undecided(result) || (interrupted && result.verdict == Verdict::Unknown)) {
     set(add(test, "error"), "message", verdict);
   } else if (result.verdict == Verdict::Violated) {
-    set(add(test, "skipped"), "message", "violated, but no finding of it fails this run");
+    set(add(test, "skipped"), "message",
+        "violated; its findings are under another property, accepted, or below --fail-on");
   } else if (result.verdict != Verdict::Proved) {
     set(add(test, "skipped"), "message", verdict);
   }

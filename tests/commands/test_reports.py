@@ -31,7 +31,7 @@ class Text(CommandTest):
                          r"^  --> sacctmgr.txt:1  add account lab GrpTRES=node=2$",
                          r"^ +time +user +event +account lab ",
                          r"sbatch .*-N2.* [12]/2 +pends \(AssocGrpNodeLimit\)",
-                         r"^ [┌│] .* ends? +1/2 +needs 2, the limit leaves 1$",
+                         r"^ [┌│] .* ends( early)? +1/2 +needs 2, the limit leaves 1$",
                          r"^ └ ", r"repeats\s+every",
                          r"^  why: ", r"it\s+starts\s+at\s+\d",
                          r"^  see: sverify explain group-limit$",
@@ -85,8 +85,7 @@ class Status(CommandTest):
 
     def test_a_site_that_its_release_refuses_fails(self):
         site = self.site(WINDOW.replace("select/linear", "select/cons_res").replace("5-0", "60"))
-        text = self.sverify("check", site, "--slurm-version", "23.11", "--property", "limits",
-                            status=1).stdout
+        text = self.sverify("check", site, "--slurm-version", "23.11", status=1).stdout
         self.assertIn("slurmctld 23.11 would not start", text)
 
 
