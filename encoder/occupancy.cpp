@@ -168,7 +168,7 @@ Room room(const Scene& scene, const Wave& wave, int cell, const Holdings& runnin
   const Term resources = all_of({sum(cores) <= all_cores, sum(memory) <= node.usable_memory(),
                                  sum(gpus) <= node.gres_count("gpu"),
                                  cap == kUnlimited ? Term(true) : sum(partition_cpus) <= cap});
-  return {own.usable && resources, !any_of(clashes), !any_of(owned)};
+  return {*node.available && own.usable && resources, !any_of(clashes), !any_of(owned)};
 }
 
 Terms rooms(const Scene& scene, const Wave& wave, const Holdings& running) {

@@ -114,6 +114,16 @@ class Decider {
     return visible;
   }
 
+  // BF-8, BF-9: of one user's identical jobs, those past a cap are not counted.
+  Count tested(Count copies) const {
+    const SchedulerSettings& settings = site_.scheduler;
+    for (const Count cap :
+         {*settings.bf_max_job_user, *settings.bf_max_job_user_part, *settings.bf_max_job_assoc}) {
+      if (cap > 0) copies = std::min(copies, cap);
+    }
+    return copies;
+  }
+
   Ahead count_ahead(const Wave& wave) const {
     Ahead ahead;
     for (std::size_t i = 0; i < queue_.size(); ++i) {
@@ -123,7 +133,7 @@ class Decider {
       const bool same_partition = other.credentials().partition == wave.credentials().partition;
       const bool same_association =
           same_user && other.credentials().association == wave.credentials().association;
-      ahead.all = ahead.all + copies;
+      ahead.all = ahead.all + tested(copies);
       if (same_user) ahead.of_user = ahead.of_user + copies;
       if (same_association) ahead.of_association = ahead.of_association + copies;
       if (!same_partition) continue;

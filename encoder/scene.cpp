@@ -65,13 +65,14 @@ void Scene::add_cells(const Slice& slice) {
                             *node.cpus == *focus.cpus &&
                             node.usable_memory() == focus.usable_memory() &&
                             node.gres_count("gpu") == focus.gres_count("gpu");
-    return text + (like_focus ? "=" : "");
+    return text + (like_focus ? "=" : "") + (*node.available ? "" : "!");
   };
 
   const std::string focus_signature = signature(slice.focus);
   std::map<std::string, std::vector<NodeClassId>> groups = {{focus_signature, {slice.focus}}};
   for (NodeClassId id = 0; id < static_cast<NodeClassId>(site.node_classes.size()); ++id) {
-    if (id == slice.focus || !*site.node_classes[id].available) continue;
+    if (id == slice.focus || !(*site.node_classes[id].available || slice.with_unavailable))
+      continue;
     const std::string text = signature(id);
     if (text.find('1') != std::string::npos) groups[text].push_back(id);
   }

@@ -65,8 +65,9 @@ struct Wave {
 struct Slice {
   std::vector<Role> roles;
   NodeClassId focus = kNone;
-  int license = kNone;  // the one that jobs may ask for
-  int parts = 3;        // cells that the focus is split into
+  int license = kNone;            // the one that jobs may ask for
+  bool with_unavailable = false;  // jobs may wait for nodes that are down or drained (MAIN-6)
+  int parts = 3;                  // cells that the focus is split into
 };
 
 class Scene {

@@ -147,8 +147,10 @@ class IdleProver {
 // A fill, the jobs that wait above the victim, and one round.
 class IdleSearch {
  public:
-  IdleSearch(const Inquiry& inquiry, const Suspect& suspect, Solver& solver)
+  // With `drained`, the job above waits for a node that is out of service and not for a fill.
+  IdleSearch(const Inquiry& inquiry, const Suspect& suspect, Solver& solver, bool drained)
       : hindrance_(static_cast<Hindrance>(suspect.variant)),
+        drained_(drained),
         solver_(solver),
         above_(blocker_for(inquiry.site, suspect)),
         copies_(hindrance_ == Hindrance::OutOfReach ? *backfill_reach(inquiry.site) : 1),
@@ -186,24 +188,25 @@ class IdleSearch {
     scene_.prefer_ordinary_jobs();
   }
 
-  void run(const Offer& offer) {
+  bool run(const Offer& offer) {
     const auto write = [&](Placement placement) { return script(placement); };
-    if (solver_.solve("idle") != Answer::Possible || offer_both(offer, write)) return;
+    if (solver_.solve("idle") != Answer::Possible) return false;
+    if (offer_both(offer, write)) return true;
     const Term pinned = scene_.waves[kVictimWave].pinned;
-    if (!solver_.holds(pinned) && solver_.solve("idle.pinned", {pinned}) == Answer::Possible)
-      offer(write(Placement::Named));
+    return !solver_.holds(pinned) && solver_.solve("idle.pinned", {pinned}) == Answer::Possible &&
+           offer(write(Placement::Named));
   }
 
  private:
   enum { kVictimWave, kAboveWave, kFillWave, kBarredWave };
 
-  bool has_fill() const { return hindrance_ != Hindrance::OversizedJob; }
+  bool has_fill() const { return hindrance_ != Hindrance::OversizedJob && !drained_; }
   bool has_queue() const { return hindrance_ != Hindrance::SharingClasses; }
 
   // An oversized job is wider than its limits allow.
   Submitter blocker_for(const Site& site, const Suspect& suspect) const {
     Submitter who = *suspect.parties[kBlocker];
-    if (hindrance_ == Hindrance::OversizedJob)
+    if (!has_fill())
       who.widest = std::min(site.node_count(who.credentials.partition),
                             *site.partitions[who.credentials.partition].max_nodes);
     return who;
@@ -222,7 +225,8 @@ class IdleSearch {
     Slice slice{.roles = {{"victim", suspect.parties[kIdler]},
                           {"above", &above_, menu},
                           {"running", &above_, menu}},
-                .focus = suspect.node_class};
+                .focus = suspect.node_class,
+                .with_unavailable = drained_};
     if (hindrance_ != Hindrance::BarredJob) return slice;
     slice.roles.push_back({"barred", suspect.parties[kBarred], menu});
     for (Shape& shape : slice.roles.back().menu) {
@@ -284,6 +288,7 @@ class IdleSearch {
   }
 
   const Hindrance hindrance_;
+  const bool drained_;
   Solver& solver_;
   const Submitter above_;
   const Count copies_;
@@ -299,7 +304,11 @@ class Idle : public Property {
 
   void search(const Inquiry& inquiry, const Suspect& suspect, Solver& solver,
               const Offer& offer) const override {
-    IdleSearch(inquiry, suspect, solver).run(offer);
+    if (IdleSearch(inquiry, suspect, solver, false).run(offer) ||
+        inquiry.site.scheduler.backfills())
+      return;
+    solver.reset();
+    IdleSearch(inquiry, suspect, solver, true).run(offer);
   }
 
   std::string bounds(const Inquiry&) const override {

@@ -133,7 +133,9 @@ Suspect idle_suspect(const Site& site, Hindrance hindrance, std::vector<const Su
           .severity = severity_of(site, hindrance),
           .parties = std::move(parties),
           .node_class = node_class,
-          .variant = static_cast<int>(hindrance)};
+          .variant = static_cast<int>(hindrance),
+          .last_resort =
+              hindrance == Hindrance::OutOfReach && *backfill_reach(site) >= kOrdinaryBacklog};
 }
 
 Wording idle_wording(const Evidence& evidence) {

@@ -123,7 +123,10 @@ class PassingSearch {
     solver_.require(round.back().starts_here);
     if (copies_ > 0) solver_.require(queue[0].wave->time_limit == 1);
 
-    const Term before = earliest_start(scene_, victim, running) + copies_ * kMinute;
+    // Jobs ahead of it are placed first, and may take its nodes for their minute each.
+    const Term ahead_done = copies_ > 0 ? round[0].standing.planned_start : Term(0);
+    const Term before =
+        most(earliest_start(scene_, victim, running), ahead_done) + copies_ * kMinute;
     Holdings after = running;
     after.push_back({.wave = &rival, .elapsed = gap_ == Gap::Overrun ? -extra_time() : 0});
     const Term delay = earliest_start(scene_, victim, after) - before;

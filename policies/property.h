@@ -43,6 +43,8 @@ struct Suspect {
   std::vector<const Submitter*> parties;  // the victim first
   NodeClassId node_class = kNone;
   int variant = 0;  // for the property's own use
+  // Costly to confirm and of little interest: pursued only if nothing else decides the verdict.
+  bool last_resort = false;
 };
 
 // With no suspects, no gap and nothing missing, the property is proved.

@@ -32,9 +32,16 @@ Ladder::Ladder(const Site& site, const Properties& properties, Budget& budget,
       budget_(budget) {
   if (options.verifying) only_solver_ = budget_.solver(options.name);
   prove();
-  std::vector<Lead> all = leads();
+  std::vector<Lead> all = leads(false);
   pursue_all(all, "search");
-  if (!options.verifying) settle_remaining_verdicts(all);
+  if (!options.verifying) {
+    settle_remaining_verdicts(all);
+    std::vector<Lead> last = leads(true);
+    std::erase_if(last, [&](const Lead& lead) {
+      return is_violated(properties[lead.tries.front().property]->id());
+    });
+    pursue_all(last, "last");
+  }
   only_solver_.reset();
 }
 
@@ -46,6 +53,13 @@ std::shared_ptr<Solver> Ladder::solver_for(const std::string& task) const {
   if (!only_solver_) return budget_.solver(options.name + task);
   only_solver_->reset();
   return only_solver_;
+}
+
+bool Ladder::is_violated(const std::string& id) const {
+  for (std::size_t index = 0; index < properties.size(); ++index) {
+    if (rungs[index].violated && properties[index]->id() == id) return true;
+  }
+  return false;
 }
 
 void Ladder::prove() {
@@ -64,7 +78,7 @@ void Ladder::prove() {
   });
 }
 
-std::vector<Ladder::Lead> Ladder::leads() const {
+std::vector<Ladder::Lead> Ladder::leads(bool last_resort) const {
   const std::size_t most_tries = 2 * static_cast<std::size_t>(options.depth);
   const int most_subjects = options.depth + 1;
   std::vector<Lead> result;
@@ -74,7 +88,8 @@ std::vector<Ladder::Lead> Ladder::leads() const {
     std::map<std::pair<std::string, Severity>, std::size_t> taken;
     for (const Suspect& suspect : rungs[index].proof.suspects) {
       const std::string key = cause_key(*properties[index], suspect.cause);
-      if (suspect.severity < options.least_severity || options.known_causes.contains(key)) continue;
+      if (suspect.severity < options.least_severity && key != options.mended_cause) continue;
+      if (options.known_causes.contains(key) || suspect.last_resort != last_resort) continue;
       if (!by_cause.contains(key)) {
         if (++subjects[cause_key(*properties[index], {.id = suspect.cause.id})] > most_subjects)
           continue;
@@ -141,15 +156,11 @@ void Ladder::pursue_all(std::vector<Lead>& leads, const std::string& stage) {
 
 // A cause is reported under one property, but may be all that decides the verdict of another.
 void Ladder::settle_remaining_verdicts(const std::vector<Lead>& leads) {
-  std::set<std::string> violated;
-  for (std::size_t index = 0; index < properties.size(); ++index) {
-    if (rungs[index].violated) violated.insert(properties[index]->id());
-  }
   std::map<std::string, Lead> open;
   for (const Lead& lead : leads) {
     for (const Lead::Try& attempt : lead.tries) {
       const std::string id = properties[attempt.property]->id();
-      if (!attempt.made && !violated.contains(id)) open[id].tries.push_back(attempt);
+      if (!attempt.made && !is_violated(id)) open[id].tries.push_back(attempt);
     }
   }
   std::vector<Lead> remaining;

@@ -37,6 +37,7 @@ struct LadderOptions {
   std::string name;  // keeps the queries of several ladders apart
   // When a fix is verified, only what it might have made worse is searched, and nothing is shrunk.
   bool verifying = false;
+  std::string mended_cause;  // searched whatever its severity
   Severity least_severity = Severity::Note;
   std::set<std::string> known_causes;
 };
@@ -59,7 +60,8 @@ class Ladder {
  private:
   struct Lead;
 
-  std::vector<Lead> leads() const;
+  std::vector<Lead> leads(bool last_resort) const;
+  bool is_violated(const std::string& id) const;
   void prove();
   void pursue(Lead& lead, const std::string& task) const;
   void pursue_all(std::vector<Lead>& leads, const std::string& stage);

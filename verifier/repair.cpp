@@ -19,7 +19,10 @@ LadderOptions verifying_options(const Ladder& ladder, const Violation& violation
   options.threads = 1;
   options.name = name;
   options.verifying = true;
-  options.least_severity = violation.suspect->severity;
+  options.mended_cause =
+      Ladder::cause_key(*ladder.properties[violation.property], violation.suspect->cause);
+  // A new note is the price of many a fix, and fails nothing.
+  options.least_severity = std::max(make_finding(ladder, violation).severity, Severity::Warning);
   for (const Violation& known : ladder.violations) {
     if (&known != &violation)
       options.known_causes.insert(
@@ -58,12 +61,9 @@ Trial try_remedy(const Ladder& ladder, const Violation& violation, const Remedy&
   };
   if (undecided(mended.rungs[violation.property]) || budget.spent()) return {};
 
-  // A new note is the price of many a fix, and fails nothing.
-  const std::string key = Ladder::cause_key(property, violation.suspect->cause);
   for (const Violation& left : mended.violations) {
     const Property& other = *mended.properties[left.property];
-    if (Ladder::cause_key(other, left.suspect->cause) == key) return {};
-    if (left.suspect->severity == Severity::Note) continue;
+    if (Ladder::cause_key(other, left.suspect->cause) == mended.options.mended_cause) return {};
     const std::vector<Remedy> next =
         other.remedies(mended.inquiry, left.evidence(mended.inquiry.site));
     return {.follow_up = next.empty() ? std::nullopt : std::optional(next.front())};

@@ -7,6 +7,7 @@ namespace {
 
 // Each try is a run of the reference scheduler.
 constexpr std::size_t kMostGroups = 8;
+constexpr std::size_t kMostJobs = 100;
 
 using Simplification = void (*)(Request&);
 
@@ -74,6 +75,7 @@ Confirmed shrink(Confirmed best, const Confirmer& confirm, const std::function<b
       best = std::move(*confirmed);
   };
   attempt(simplified(best.trace, {}, kSimplifications[0]));
+  if (best.trace.jobs.size() > kMostJobs) return best;
   const std::vector<NameList> groups = groups_of(best.trace);
   for (const NameList& group : groups) attempt(without(best.trace, group));
   for (const Simplification simplify : kSimplifications) {
