@@ -27,6 +27,7 @@ SELECT = {
     "shared": "SelectType=select/cons_tres\nSelectTypeParameters=CR_Core_Memory\n",
 }
 SLURM_CONF = f"""ClusterName=month
+SlurmctldHost=head
 AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageEnforce=limits,qos
 AccountingStorageTRES=gres/gpu

@@ -35,10 +35,17 @@ constexpr Advice kAdvice[] = {
      "its release, the end of the jobs that it depends on, or its begin time"},
     {"MAIN-5", "a job ahead of it waits for the same nodes",
      "the start of the job ahead, or a time limit short enough to end before that start"},
-    {"MAIN-6b", "too few of its partition's nodes are up and not held back for jobs ahead",
+    {"MAIN-6", "too few of its partition's nodes are up and not held back for jobs ahead",
      "the return of those nodes, or the start of the jobs ahead"},
-    {"MAIN-6", "the resources that it needs are in use",
+    {"SEL-4", "the resources that it needs are in use",
      "the end of enough running jobs, or a smaller request"},
+    {"MAIN-3", "it is past partition_job_depth", "a larger depth, or a start by backfill"},
+    {"MAIN-7", "it lacks licences, or no nodes meet its request",
+     "enough free licences at one time, or a request that some nodes meet"},
+    {"MAIN-11", "under bf_licenses a job that lacks licences ends the pass",
+     "enough free licences at one time"},
+    {"SUB-12", "a pending job has a higher priority", "the next main pass"},
+    {"BF-17", "the partition does not admit it", "another partition, account or QOS"},
     {"MAIN-8", "assoc_limit_stop holds the partition for a job ahead that is over a limit",
      "the start of the job ahead, or dropping assoc_limit_stop"},
     {"BF-4", "it would not end before a reservation for a job ahead begins",
@@ -59,7 +66,6 @@ constexpr Advice kAdvice[] = {
 };
 
 const Advice* advice_for(std::string_view rule) {
-  if (rule.ends_with('a')) rule.remove_suffix(1);
   for (const Advice& advice : kAdvice) {
     if (rule == advice.rule || (advice.rule.ends_with('-') && rule.starts_with(advice.rule)))
       return &advice;

@@ -1,6 +1,7 @@
 #include "model/hostlist.h"
 #include "report/json_writer.h"
 #include "report/timeline.h"
+#include "report/timeline_reasons.h"
 
 namespace sverify {
 namespace {
@@ -8,18 +9,12 @@ namespace {
 Json time_or_null(Seconds time) { return time >= kNever ? Json() : Json(time); }
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-// squeue shows the reason alone, so a change of blockers is no entry. A new spell of waiting is.
 Json reasons_of(const JobRecord& job) {
   Json reasons = Json::array();
   const Wait* last = nullptr;
   for (const Wait& wait : job.waits) {
-    if (wait.reason.empty() || wait.reason == "None") continue;
-    const bool ran_since =
-        last != nullptr && std::any_of(job.runs.begin(), job.runs.end(), [&](const Run& run) {
-          return last->at <= run.start && run.end <= wait.at;
-        });
-    if (last == nullptr || last->reason != wait.reason || ran_since)
-      reasons.push_back({wait.at, wait.reason});
+    if (!is_news(job, last, wait)) continue;
+    reasons.push_back({wait.at, wait.reason});
     last = &wait;
   }
   return reasons;
@@ -75,6 +70,13 @@ std::string node_names(const Site& site, const Run& run) {
   nodes.reserve(run.shares.size());
   for (const NodeShare& share : run.shares) nodes.push_back(share.node);
   return node_names(site, nodes);
+}
+
+bool is_news(const JobRecord& job, const Wait* last, const Wait& wait) {
+  if (wait.reason.empty() || wait.reason == "None") return false;
+  if (last == nullptr || last->reason != wait.reason) return true;
+  return std::any_of(job.runs.begin(), job.runs.end(),
+                     [&](const Run& run) { return last->at <= run.start && run.end <= wait.at; });
 }
 
 const char* scheduler_name(Pass pass) { return pass == Pass::Backfill ? "backfill" : "main"; }

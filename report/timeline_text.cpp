@@ -5,6 +5,7 @@
 #include "formats/strings.h"
 #include "formats/trace_file.h"
 #include "report/timeline.h"
+#include "report/timeline_reasons.h"
 
 namespace sverify {
 namespace {
@@ -23,7 +24,6 @@ struct Event {
 };
 
 const char* fate_of(const std::string& state) {
-  if (state == "COMPLETED") return "ends";
   if (state == "TIMEOUT") return "ends at its time limit";
   return state == "CANCELLED" ? "is cancelled" : "ends";
 }
@@ -77,15 +77,13 @@ class Chronicle {
   }
 
   void add_waits(JobId id, const JobRecord& job) {
-    std::string shown;
+    const Wait* shown = nullptr;
     for (const Wait& wait : job.waits) {
       const bool starts = std::any_of(job.runs.begin(), job.runs.end(),
                                       [&](const Run& run) { return run.start == wait.at; });
       const bool overwritten = &wait != &job.waits.back() && (&wait + 1)->at == wait.at;
-      if (starts || overwritten || wait.reason == shown || wait.reason.empty() ||
-          wait.reason == "None")
-        continue;
-      shown = wait.reason;
+      if (starts || overwritten || !is_news(job, shown, wait)) continue;
+      shown = &wait;
       events_.push_back(
           {wait.at, Step::Wait, id, fmt::format("pends ({})", wait.reason), Ink::Yellow});
     }
