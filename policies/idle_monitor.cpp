@@ -56,14 +56,17 @@ class IdleMonitor : public Monitor {
   static bool delays_none(const ClusterView& cluster, JobId job, const std::vector<JobId>& above,
                           Seconds yet) {
     const Seconds end = cluster.now() + std::min(cluster.record(job).time_limit * kMinute, kYear);
+    bool ends_first = false;
     for (std::size_t i = 0; i < above.size(); ++i) {
-      // Of a row of identical jobs, the first and the last stand for all.
+      // Of a row of identical jobs none starts before the first, and the last stands for the rest.
       const auto like = [&](std::size_t other) {
         return other < above.size() && cluster.request(above[other]) == cluster.request(above[i]);
       };
-      if ((i > 0 && like(i - 1) && like(i + 1)) || !cluster.eligible(above[i])) continue;
+      if ((i > 0 && like(i - 1) && (ends_first || like(i + 1))) || !cluster.eligible(above[i]))
+        continue;
       const Seconds due = cluster.earliest_start(above[i]);
-      if (end <= due && due < end + yet) return false;
+      ends_first = end <= due;
+      if (ends_first && due < end + yet) return false;
       if (end > due && cluster.earliest_start(above[i], {.started = job}) > due) return false;
     }
     return true;

@@ -45,8 +45,7 @@ class StreamSearch {
  public:
   StreamSearch(const Inquiry& inquiry, const Suspect& suspect, Solver& solver,
                const std::vector<const Submitter*>& owners)
-      : suspect_(suspect),
-        solver_(solver),
+      : solver_(solver),
         count_(static_cast<Count>(owners.size())),
         scene_(inquiry.site, inquiry.workload, solver, slice_for(inquiry, suspect, owners)),
         stagger_(solver.integer("stagger", 1, kDay)),
@@ -146,7 +145,6 @@ class StreamSearch {
     return trace;
   }
 
-  const Suspect& suspect_;
   Solver& solver_;
   const Count count_;
   Scene scene_;
