@@ -101,7 +101,8 @@ class OnRealSlurm(CommandTest):
 
     def test_without_accounting_data_users_get_associations_without_limits(self):
         enforced = ("AccountingStorageType=accounting_storage/slurmdbd\n"
-                    "AccountingStorageEnforce=limits,qos\nFrontendName=head\n")
+                    "AccountingStorageEnforce=limits,qos\nFrontendName=head\n"
+                    "TopologyPlugin=topology/tree\n")
         case = self.site(TWO_NODES + enforced, trace="""
             until: 10
             jobs:

@@ -10,6 +10,7 @@ from typing import Any
 from . import LabError
 
 SCRIPTS = {"jobsubmitplugins": "job_submit.lua", "clifilterplugins": "cli_filter.lua"}
+TOPOLOGIES = ("topology.conf", "topology.yaml")
 
 _COMMANDS = ("sbatch", "srun", "salloc")
 # The other verbs write files or run scripts.
@@ -97,7 +98,7 @@ def fields(line: Line) -> dict[str, str]:
 
 def load(files: Files, lua: bool) -> Case:
     until, jobs = _trace(files.require("trace.yaml"))
-    names = ["topology.conf", "topology.yaml", *(SCRIPTS.values() if lua else ())]
+    names = [*TOPOLOGIES, *(SCRIPTS.values() if lua else ())]
     verbatim = {name: text for name in names if (text := files.get(name)) is not None}
     sacctmgr = _commands(files, "sacctmgr.txt")
     for number, words in enumerate(sacctmgr):

@@ -83,8 +83,7 @@ class Cluster:
     def check_alive(self) -> None:
         for name, process in self._daemons.items():
             if process.poll() is not None:
-                tail = (RUN / f"{name}.out").read_text(errors="replace").splitlines()[-8:]
-                raise LabError("\n  ".join([f"{name} stopped:", *tail]))
+                raise _failure(name, "stopped")
 
     def _sacctmgr(self, words: list[str]) -> None:
         done = self.run("sacctmgr", "-i", *words)
@@ -137,7 +136,7 @@ class Cluster:
         while not is_ready():
             self.check_alive()
             if time.monotonic() > deadline:
-                raise LabError(f"{name} did not start")
+                raise _failure(name, "did not start")
             time.sleep(0.01)
 
 
@@ -146,6 +145,11 @@ def slurm_version(prefix: Path) -> str:
     if done.returncode or not done.stdout:
         raise LabError(f"{prefix}/sbin/slurmctld -V: {done.stderr.strip()}")
     return done.stdout.split()[-1]
+
+
+def _failure(daemon: str, what: str) -> LabError:
+    tail = (RUN / f"{daemon}.out").read_text(errors="replace").splitlines()[-8:]
+    return LabError("\n  ".join([f"{daemon} {what}; its last words were:", *tail]))
 
 
 def _create_database() -> None:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from . import hostlist
-from .case import SCRIPTS, Case, Line, fields
+from .case import SCRIPTS, TOPOLOGIES, Case, Line, fields
 
 HOST = "lab"
 RUN = Path("/run/lab")
@@ -43,7 +43,7 @@ _DROPPED = re.compile(
     |\w*prolog\w*|\w*epilog\w*|prep\w+|healthcheck\w+|\w+program|maildomain
     |(suspend|resume)\w+|taskplugin\w*|jobcontainertype|namespace(type|plugin)|corespecplugin
     |switch(type|parameters)|mpi\w+|launch\w+|route(plugin)|plugindir|plugstackconfig
-    |nodefeaturesplugins|burstbuffertype|slurmctldplugstack|gpufreqdef|inactivelimit""",
+    |nodefeaturesplugins|burstbuffertype|slurmctldplugstack|gpufreqdef|inactivelimit|firstjobid""",
     re.I | re.X,
 )
 _DROPPED_OPTIONS = re.compile(r"enable_(configless|stepmgr|rpc_queue)|rl_\w+|conmgr_\w+", re.I)
@@ -116,6 +116,8 @@ def _settings(line: Line, case: Case) -> Line:
             value = ",".join(name for name in options if not name.endswith("lua"))
         elif key.lower() == "slurmctldparameters":
             value = ",".join(name for name in options if not _DROPPED_OPTIONS.match(name))
+        elif key.lower() == "topologyplugin" and not case.verbatim.keys() & set(TOPOLOGIES):
+            continue  # slurmctld would wait for the file to appear
         if value and not _DROPPED.fullmatch(key):
             kept.append((key, value))
     return kept
