@@ -101,7 +101,7 @@ std::string replay_text(const Site& site, const Timeline& simulated, const Timel
                      std::count_if(disagreements.begin(), disagreements.end(), only_simulated);
   const Count more = jobs - static_cast<Count>(rows.size());
   rows.insert(rows.begin(),
-              {{"job", "Slurm " + printable(real.slurm_version), "reference scheduler"}});
+              Row{{"job", "Slurm " + printable(real.slurm_version), "reference scheduler"}});
   std::string text = table(rows, style);
   if (more > 0) text += fmt::format("  and {} more; --format json has them all\n", more);
 
