@@ -54,10 +54,10 @@ class Decider {
                 .over_job_count = decision.headroom.over_job_count,
                 .short_of_licenses = decision.headroom.short_of_licenses,
                 .age = job.age,
-                .priority = whole_points(wave, job.age),
+                .priority = scaled_priority(scene_, wave, job.age),
                 .ahead = count_ahead(wave)};
     plan(wave, decision);
-    decision.treatment = treat(site_, wave.who(), standing);
+    decision.treatment = treat(site_, wave.who(), in_points(standing, wave.who()));
     decide_start(wave, free, decision);
     if (job.barred) decision.treatment.blocks = decision.may_start = decision.starts_here = false;
     hold_nodes(job, decision);
@@ -68,23 +68,11 @@ class Decider {
   std::vector<Decision> decisions;
 
  private:
-  Term whole_points(const Wave& wave, const Term& age) const {
-    const Term scaled = scaled_priority(scene_, wave, age);
-    if (scaled.is_constant()) return scaled.constant() / kPriorityScale;
-    // Only thresholds and the test at submission look at the number itself.
-    const bool matters = *wave.who().reserve_threshold > 0 || any_interactive();
-    if (!matters) return 0;
-    const Term points = scene_.solver.integer("priority", 0, kUnlimited / kPriorityScale);
-    scene_.solver.require(points * kPriorityScale <= scaled &&
-                          scaled < (points + 1) * kPriorityScale);
-    return points;
-  }
-
-  bool any_interactive() const {
-    for (const Wave& wave : scene_.waves) {
-      if (!wave.interactive.is_false()) return true;
-    }
-    return false;
+  // All that the rules ask of the number is whether it reaches the threshold.
+  static Standing in_points(Standing standing, const Submitter& who) {
+    standing.priority = ite(standing.priority >= *who.reserve_threshold * kPriorityScale,
+                            *who.reserve_threshold, 0);
+    return standing;
   }
 
   // PRE-3, PRE-11: an owner still hides its node, and suspension frees only cores.

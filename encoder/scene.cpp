@@ -7,7 +7,7 @@ namespace sverify {
 namespace {
 
 // Past this many kinds of node, the rest are left out and jobs must name their nodes.
-constexpr std::size_t kMostOtherCells = 6;
+constexpr std::size_t kMostOtherCells = 3;
 
 // A value that depends on the wave's shape.
 template <class Value>
@@ -46,6 +46,15 @@ Scene::Scene(const Site& site, const Workload& workload, Solver& solver, Slice s
   }
   add_cells(slice);
   for (Role& role : slice.roles) add_wave(std::move(role));
+
+  const auto in_focus = [](const Cell& cell) { return cell.in_focus; };
+  const std::size_t kept = std::count_if(cells.begin(), cells.end(), in_focus) + kMostOtherCells;
+  if (cells.size() <= kept) return;
+  cells.resize(kept);
+  for (Wave& wave : waves) {
+    wave.on.resize(kept);
+    wave.footprints.resize(kept);
+  }
 }
 
 void Scene::add_cells(const Slice& slice) {
@@ -91,7 +100,12 @@ void Scene::add_cells(const Slice& slice) {
     cells.push_back({in_focus, sizes.back(), true});
   }
   solver.require(sum(sizes) == total);
-  for (const auto& group : groups) cells.push_back({group.second, size_of(group.second)});
+  std::vector<Cell> others;
+  for (const auto& group : groups) others.push_back({group.second, size_of(group.second)});
+  std::stable_sort(others.begin(), others.end(), [](const Cell& first, const Cell& second) {
+    return first.size.constant() > second.size.constant();
+  });
+  cells.insert(cells.end(), others.begin(), others.end());
 }
 
 void Scene::add_wave(Role role) {

@@ -9,6 +9,9 @@
 namespace sverify {
 namespace {
 
+// A wish is not worth the effort of an answer.
+constexpr unsigned kWishesPerQuery = 20;
+
 void throw_error(Z3_context context, Z3_error_code code) {
   throw std::runtime_error(std::string("Z3: ") + Z3_get_error_msg(context, code));
 }
@@ -41,6 +44,14 @@ struct Solver::State {
     Z3_symbol symbol = Z3_mk_string_symbol(context, symbol_text(name, serial++).c_str());
     Z3_sort sort = is_bool ? Z3_mk_bool_sort(context) : Z3_mk_int_sort(context);
     return {context, Z3_mk_const(context, symbol, sort), is_bool};
+  }
+
+  void limit_effort(unsigned effort) const {
+    Z3_params params = Z3_mk_params(context);
+    Z3_params_inc_ref(context, params);
+    Z3_params_set_uint(context, params, Z3_mk_string_symbol(context, "rlimit"), effort);
+    Z3_solver_set_params(context, solver, params);
+    Z3_params_dec_ref(context, params);
   }
 
   void open() {
@@ -177,17 +188,21 @@ Answer Solver::solve(const std::string& name, const Terms& assumptions) {
   const Term goal = all_of(assumptions);
   if (goal.is_false()) return Answer::Impossible;
   std::vector<Z3_ast> kept = state_->wishes;
-  while (!kept.empty()) {
+  Answer answer = Answer::Undecided;
+  state_->limit_effort(state_->options.effort / kWishesPerQuery);
+  while (!kept.empty() && answer == Answer::Undecided) {
     std::vector<Z3_ast> assumed = kept;
     if (!goal.is_true()) assumed.insert(assumed.begin(), state_->ast(goal));
-    const Answer answer = state_->check(name, assumed);
-    if (answer == Answer::Possible) return answer;
-    if (answer == Answer::Undecided) break;
+    answer = state_->check(name, assumed);
+    if (answer == Answer::Undecided) kept.resize(kept.size() / 2);
+    if (answer != Answer::Impossible) continue;
     const auto lightest = state_->lightest_in_core(kept);
-    if (lightest == kept.end()) return answer;
+    if (lightest == kept.end()) break;
     kept.erase(lightest);
+    answer = Answer::Undecided;
   }
-  return check(name, assumptions);
+  state_->limit_effort(state_->options.effort);
+  return answer == Answer::Undecided ? check(name, assumptions) : answer;
 }
 
 Count Solver::value(const Term& term) const {

@@ -57,7 +57,14 @@ Term gap_is_open(const Suspect& suspect, const Wave& victim, const Decision& dec
 void prefer_everyday_sizes(Scene& scene, const Wave& victim,
                            const std::vector<const Wave*>& rivals) {
   Solver& solver = scene.solver;
+  solver.prefer(!victim.pinned);
   for (const Wave* rival : rivals) solver.prefer(rival->spread <= victim.width);
+  // Slurm packs small jobs onto the same nodes, wherever the model put them.
+  const NodeClass& node = scene.node(0);
+  for (const Wave* rival : rivals) {
+    const Footprint& held = rival->footprints[0];
+    solver.prefer(held.cores * 2 > node.usable_cores() || held.memory * 2 > node.usable_memory());
+  }
   scene.prefer_ordinary_jobs();
   const Count widest = victim.who().widest;
   const Count unit = widest >= 400 ? 100 : widest >= 40 ? 10 : 1;

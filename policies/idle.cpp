@@ -112,9 +112,20 @@ class IdleProver {
           by_limit ? first_limit(above, hindrance == Hindrance::OversizedJob) : nullptr;
       const Submitter* idler = by_limit ? outside(above, limit->pool)
                                         : idler_behind(above, hindrance == Hindrance::CappedJob);
-      proof_.suspects.push_back(idle_suspect(
-          site_, hindrance, {idler, &above, barred_[id] != nullptr ? barred_[id] : &above},
-          common_class(site_, above, *idler), limit));
+      const auto suspect = [&](const Submitter* victim) {
+        // A running job costs its user fair share, and so rank: it is a third user's where it can
+        // be.
+        const Submitter* holder =
+            by_limit ? &above : inquiry_.population.other_than(above, {above.user, victim->user});
+        proof_.suspects.push_back(
+            idle_suspect(site_, hindrance,
+                         {victim, &above, holder, barred_[id] != nullptr ? barred_[id] : &above},
+                         common_class(site_, above, *victim), limit));
+      };
+      suspect(idler);
+      // Where small jobs are favoured, only one of a lower partition waits behind a large one.
+      const Submitter* lower = *site_.priority.favor_small ? idler_behind(above, true) : nullptr;
+      if (lower != nullptr && lower != idler) suspect(lower);
     }
   }
 
@@ -222,9 +233,11 @@ class IdleSearch {
     if (hindrance_ == Hindrance::SharingClasses)
       extra.emplace_back([](Request& request) { request.oversubscribe = true; });
     const std::vector<Shape> menu = shapes_for(site, above_, suspect.node_class, extra);
+    const std::vector<Shape> running =
+        shapes_for(site, *suspect.parties[kRunning], suspect.node_class, extra);
     Slice slice{.roles = {{"victim", suspect.parties[kIdler]},
                           {"above", &above_, menu},
-                          {"running", &above_, menu}},
+                          {"running", suspect.parties[kRunning], running}},
                 .focus = suspect.node_class,
                 .with_unavailable = drained_};
     if (hindrance_ != Hindrance::BarredJob) return slice;

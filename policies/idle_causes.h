@@ -7,7 +7,7 @@
 namespace sverify {
 
 // The parties of an idle suspect; Suspect::variant is the Hindrance.
-enum IdleParty { kIdler, kBlocker, kBarred };
+enum IdleParty { kIdler, kBlocker, kRunning, kBarred };
 
 // `limit` is the one that holds the blocker, if any does.
 Suspect idle_suspect(const Site& site, Hindrance hindrance, std::vector<const Submitter*> parties,

@@ -19,6 +19,8 @@ namespace {
 
 // The victim may need this many turns to age past the streams.
 constexpr Count kMostTurnsToAge = 100;
+// A loop that fails at several tempos fails for another reason.
+constexpr int kMostTempos = 3;
 
 // A job ends a little before the next of its stream arrives, so a late cycle never adds up.
 struct Tempo {
@@ -74,6 +76,8 @@ class StreamSearch {
       forced.push_back(!round[0].treatment.reserves || round[0].forced);
     }
     if (static_cast<Gap>(suspect.variant) != Gap::BatchedEstimate) solver_.require(any_of(opened));
+    // Where two gaps are open at once, neither is to blame; only a fault is worth a try even so.
+    if (suspect.severity == Severity::Note) solver_.require(!any_of(other_gaps));
     solver_.prefer(!any_of(other_gaps));
     solver_.prefer(all_of(forced));
     solver_.prefer(all_of(opened));
@@ -83,12 +87,14 @@ class StreamSearch {
 
   bool run(const Offer& offer) {
     if (solver_.check("streams") != Answer::Possible) return false;
+    int tempos_left = kMostTempos;
     for (const Tempo& tempo : tempos_for(scene_.site, count_)) {
       Terms goal = {stagger_ == tempo.period / count_, runtime_ == tempo.runtime,
                     age_ <= kMostTurnsToAge * tempo.period};
       const auto write = [&](Placement placement) { return script(tempo, placement); };
       if (solver_.solve("streams", goal) != Answer::Possible) continue;
       if (offer_both(offer, write)) return true;
+      if (--tempos_left == 0) break;
       // The plan may have fallen on other nodes than the model's; a victim that names them has no
       // choice.
       if (solver_.holds(scene_.waves[0].pinned)) continue;

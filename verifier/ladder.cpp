@@ -79,13 +79,12 @@ void Ladder::prove() {
 }
 
 std::vector<Ladder::Lead> Ladder::leads(bool last_resort) const {
-  const std::size_t most_tries = 2 * static_cast<std::size_t>(options.depth);
   const int most_subjects = options.depth + 1;
   std::vector<Lead> result;
   std::map<std::string, std::size_t> by_cause;
   std::map<std::string, int> subjects;
   for (std::size_t index = 0; index < properties.size(); ++index) {
-    std::map<std::pair<std::string, Severity>, std::size_t> taken;
+    std::map<std::pair<std::string, Severity>, int> taken;
     for (const Suspect& suspect : rungs[index].proof.suspects) {
       const std::string key = cause_key(*properties[index], suspect.cause);
       if (suspect.severity < options.least_severity && key != options.mended_cause) continue;
@@ -96,6 +95,7 @@ std::vector<Ladder::Lead> Ladder::leads(bool last_resort) const {
         by_cause[key] = result.size();
         result.emplace_back();
       }
+      const int most_tries = options.depth * (suspect.severity == Severity::Note ? 1 : 2);
       if (++taken[{key, suspect.severity}] <= most_tries)
         result[by_cause[key]].tries.push_back({index, &suspect});
     }
