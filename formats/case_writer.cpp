@@ -1,5 +1,6 @@
 #include "formats/case_writer.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -14,6 +15,50 @@ NameList users_of(const Trace& trace) {
   std::set<std::string> users;
   for (const TraceJob& job : trace.jobs) users.insert(job.user);
   return {users.begin(), users.end()};
+}
+
+// A user of the account, or else null.
+const Association* member_of(const Accounting& accounting, const std::string& account) {
+  const auto& rows = accounting.associations;
+  for (const Association& row : rows) {
+    if (row.user.empty()) continue;
+    for (AssociationId id = row.parent; id != kNone; id = rows[id].parent) {
+      if (rows[id].account == account) return &row;
+    }
+  }
+  return nullptr;
+}
+
+// Slurm refuses a reservation for a user or an account that the database lacks.
+std::string write_case_accounting(const Site& site, const NameList& trace_users) {
+  if (!*site.enforce.associations) return write_accounting(site, trace_users);
+  const auto& rows = site.accounting.associations;
+  const auto bare = [](const std::string& name) {
+    return name.substr(name.starts_with('-') ? 1 : 0);
+  };
+  std::set<std::string> users(trace_users.begin(), trace_users.end());
+  std::set<std::string> additions;
+  for (const Reservation& reservation : site.reservations) {
+    for (const std::string& name : reservation.accounts) {
+      if (const Association* member = member_of(site.accounting, bare(name))) {
+        users.insert(member->user);
+      } else if (bare(name) != "root") {
+        additions.insert("add account " + bare(name) + "\n");
+      }
+    }
+    for (const std::string& name : reservation.users) {
+      if (bare(name) == "root") continue;
+      if (std::any_of(rows.begin(), rows.end(),
+                      [&](const auto& row) { return row.user == bare(name); })) {
+        users.insert(bare(name));
+      } else {
+        additions.insert("add user " + bare(name) + " Account=root\n");
+      }
+    }
+  }
+  std::string text = write_accounting(site, {users.begin(), users.end()});
+  for (const std::string& line : additions) text += line;
+  return text;
 }
 
 // Where the groups are not known the model admits everyone, so the trace's users join them all.
@@ -43,7 +88,7 @@ std::vector<TextFile> all_files(const Site& site, const Trace& trace) {
   const NameList users = users_of(trace);
   return {file("slurm.conf", conf::write_slurm_conf(site)),
           file("gres.conf", conf::write_gres_conf(site)),
-          file("sacctmgr.txt", write_accounting(site, users)),
+          file("sacctmgr.txt", write_case_accounting(site, users)),
           file("scontrol.txt", conf::write_scontrol_commands(site)),
           file("groups.txt", write_groups(site, users)),
           file("trace.yaml", write_trace(trace))};

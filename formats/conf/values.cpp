@@ -95,7 +95,22 @@ class Checker {
     *old = &pair;
   }
 
+  // Slurm would take the keys that follow as part of this value.
+  bool swallows_keys(const Pair& pair) {
+    const bool is_name = pair.known->type == Type::Hosts || pair.is("PartitionName");
+    if (pair.value.find("\xC2\xA0") != std::string::npos && !pair.is("Reason")) {
+      problems_.error(pair, quote(pair) + " holds a no-break space", "type a plain space there");
+    } else if (is_name && pair.value.find('=') != std::string::npos) {
+      problems_.error(pair, quote(pair) + " takes another key into its value",
+                      "give it a value of its own, and end any quotes after that");
+    } else {
+      return false;
+    }
+    return true;
+  }
+
   bool read_value(Pair& pair) {
+    if (swallows_keys(pair)) return false;
     const Type type = pair.known->type;
     if (type == Type::Hosts) return check_hosts(pair);
     const bool has_options = is_option(scope_opened_by(pair.key));

@@ -1,19 +1,18 @@
 """The nodes and partitions of real sites, field by field against a real slurmctld 22.05.
 
-Sites of more than 1,000 nodes are left out unless SVERIFY_ALL_SITES is set.
+A few sites are compared, or all of them if SVERIFY_ALL_SITES is set.
 """
 
-import json
 import os
 import re
-import shutil
 import subprocess
 import unittest
 
 from support import SHARED, CommandTest, needs_shared, needs_slurm, run
-from test_inputs import manifest
+from test_inputs import BROKEN_AS_PUBLISHED, manifest
 
 SHOW = "scontrol -a -o show node; scontrol -a -o show partition"
+QUICK = ("boivoador", "diku", "gatech-ice", "shine", "slac")
 UNSET = ("(null)", "N/A", "NONE", "ALL", "UNLIMITED", None)
 
 
@@ -104,12 +103,9 @@ def real_partition(part):
 @needs_shared
 @needs_slurm
 class AgainstSlurmTest(CommandTest):
-    def real_records(self, site, shown):
-        """What scontrol shows of the site."""
+    def real_records(self, case, shown):
         qos = sorted({part["qos"] for part in shown["partitions"] if part["qos"]})
-        case = self.folder({"trace.yaml": "until: 1\n"})
-        shutil.copytree(site, case, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        case.chmod(0o700)
+        (case / "trace.yaml").write_text("until: 1\n")
         (case / "sacctmgr.txt").write_text("".join(f"add qos {name}\n" for name in qos))
         lab = subprocess.run(
             [SHARED / "lab" / "slurm-lab", case, "-o", case / "observed.json", "--then", SHOW],
@@ -139,20 +135,44 @@ class AgainstSlurmTest(CommandTest):
             expected = real_partition(partitions[ours["name"]])
             self.assertEqual({key: ours[key] for key in expected}, expected, ours["name"])
 
+    def check(self, case):
+        shown = self.json("show", case, "--slurm-version", "22.05")
+        self.compare(shown, self.real_records(case, shown))
+
+    def runnable_copy(self, site):
+        """Without the lines that 22.05 refuses, nor front ends, which need a special build."""
+        files = {path.name: path.read_bytes() for path in site.iterdir()
+                 if not path.name.startswith("sacctmgr")}
+        errors = run("show", site, "--slurm-version", "22.05").stderr
+        refused = re.findall(r"([^/\n]+):(\d+): error: ", errors)
+        for name, content in files.items():
+            files[name] = b"\n".join(
+                line for number, line in enumerate(content.split(b"\n"), 1)
+                if (name, str(number)) not in refused and not line.lower().startswith(b"frontend"))
+        return self.folder(files)
+
     def test_sites(self):
-        compared = 0
         for row in manifest("site"):
-            site = SHARED / "sites" / row["name"]
-            result = run("show", site, "--slurm-version", "22.05", "--format", "json")
-            too_big = int(row["nodes"]) > 1000 and "SVERIFY_ALL_SITES" not in os.environ
-            if result.returncode != 0 or ": error: " in result.stderr or too_big:
-                continue
-            with self.subTest(row["name"]):
-                shown = json.loads(result.stdout)
-                self.compare(shown, self.real_records(site, shown))
-                compared += 1
-        print(f"{compared} sites agree")
-        self.assertGreater(compared, 10)
+            wanted = row["name"] in QUICK or "SVERIFY_ALL_SITES" in os.environ
+            if wanted and row["name"] not in BROKEN_AS_PUBLISHED:
+                with self.subTest(row["name"]):
+                    self.check(self.runnable_copy(SHARED / "sites" / row["name"]))
+
+    def test_order_and_traps(self):
+        self.check(self.site("""
+            ClusterName=c
+            SlurmctldHost=h
+            SelectType=select/cons_tres
+            SelectTypeParameters=CR_Core
+            NodeName=n10,n9,N2,n01,n010,a,n1,n1a,n1-2,r2n10,r10n2,r2n9 CPUs=4
+            NodeName=DEFAULT Sockets=2 CoresPerSocket=4 RealMemory=0x400 Features=x
+            NodeName=s1 CPUs=5 CoreSpecCount=9 MemSpecLimit=2k
+            NodeName=s2 ThreadsPerCore=2 CpuSpecList=0-3 Feature=y Weight=010
+            NodeName=s3 Boards=2 SocketsPerBoard=2 State=DRAIN
+            PartitionName=DEFAULT Priority=7 DefMemPerNode=5 AllowQos=Normal ExclusiveUser=YES
+            PartitionName=p Nodes=ALL PriorityTier=2 DefMemPerCPU=1 Default=YES Shared=YES:1
+            PartitionName=q Nodes=s[1-2] Default=YES OverSubscribe=FORCE MaxTime=1:30 DefaultTime=3
+            """))
 
 
 if __name__ == "__main__":

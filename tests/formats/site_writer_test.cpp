@@ -254,6 +254,17 @@ TEST_CASE("a case holds the edited model, and nothing of the site's plumbing") {
              Contains("the site's own files"));
 }
 
+TEST_CASE("a case has the accounts and users that its reservations name") {
+  const Site site =
+      site_of({{"slurm.conf", kHeader + kCluster + "AccountingStorageEnforce=associations\n"},
+               {"sacctmgr.txt", "add account lab,empty,other\nadd user ann Account=lab\n"},
+               {"scontrol.txt",
+                "create res StartTime=now Duration=5 Nodes=n1 Accounts=lab,empty Users=bob\n"}});
+  CHECK_THAT(text_of(read_site(case_files(site, {})), "sacctmgr.txt"),
+             Contains("add account lab") && Contains("add account empty") &&
+                 Contains("add user bob") && !Contains("other"));
+}
+
 TEST_CASE("an edit changes only what it is about") {
   const auto [before, setting, after] = GENERATE(table<std::string, std::string, std::string>({
       {"killwait = 5 # slow\n", "KillWait=9", "killwait = 9 # slow\n"},
