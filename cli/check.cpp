@@ -1,6 +1,7 @@
 #include "cli/check_options.h"
 #include "cli/commands.h"
 #include "report/check_report.h"
+#include "verifier/real_slurm.h"
 
 namespace sverify {
 namespace {
@@ -21,6 +22,7 @@ int run(const Arguments& arguments) {
   CheckOptions options = check_options(arguments);
 
   CheckResult result = check(site, options);
+  if (arguments.has("replay")) replay_findings(result, options);
   end_progress();
   print_diagnostics(result.warnings);
 
@@ -36,7 +38,8 @@ Subcommand check_command() {
           .operands = "[SITE]",
           .summary = "prove the scheduling properties of a site, or show jobs that break them",
           .max_operands = 1,
-          .options = with_check_options({}),
+          .options = with_check_options({{"replay", Option::Kind::Flag, "",
+                                          "run each finding's trace on the installed Slurm too"}}),
           .run = run,
           .formats = {"text", "json", "sarif", "junit", "markdown", "html"},
           .details =

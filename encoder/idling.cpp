@@ -44,7 +44,10 @@ std::vector<Hindrance> find_hindrances(const Site& site, Solver& solver, const B
   Standing standing{.fits_now = true, .age = kUnlimited, .priority = kUnlimited};
   standing.ahead.all = standing.ahead.in_partition =
       solver.integer("ahead", 1, *site.max_job_count);
-  const Treatment own = treat(site, anyone, standing);
+  Treatment own = treat(site, anyone, standing);
+  // BF-8: each reservation may take two of the plan's slices.
+  own.backfill_tries =
+      own.backfill_tries && standing.ahead.all * 2 < *site.scheduler.bf_node_space_size;
   const Term rounding = solver.integer("rounding", 0, *site.scheduler.bf_resolution - 1);
   const Term main_stops =
       any_of({!own.main_tries, blocking.blocks && !barred, barred && blocker.may_wait_beside_idle});

@@ -54,8 +54,8 @@ Term gap_is_open(const Suspect& suspect, const Wave& victim, const Decision& dec
   return any_of(blamed) && !any_of(others);
 }
 
-void prefer_everyday_sizes(Scene& scene, const Wave& victim,
-                           const std::vector<const Wave*>& rivals) {
+void prefer_everyday_sizes(Scene& scene, const Wave& victim, const std::vector<const Wave*>& rivals,
+                           const Term& usual_duration) {
   Solver& solver = scene.solver;
   solver.prefer(!victim.pinned);
   for (const Wave* rival : rivals) solver.prefer(rival->spread <= victim.width);
@@ -65,6 +65,7 @@ void prefer_everyday_sizes(Scene& scene, const Wave& victim,
     const Footprint& held = rival->footprints[0];
     solver.prefer(held.cores * 2 > node.usable_cores() || held.memory * 2 > node.usable_memory());
   }
+  for (const Wave* rival : rivals) solver.prefer(rival->duration() == usual_duration);
   scene.prefer_ordinary_jobs();
   const Count widest = victim.who().widest;
   const Count unit = widest >= 400 ? 100 : widest >= 40 ? 10 : 1;

@@ -15,8 +15,8 @@ int license_in_play(const Site& site, const Suspect& suspect);
 Term gap_is_open(const Suspect& suspect, const Wave& victim, const Decision& decision,
                  const Gaps& gaps);
 // A wide job, but not the widest, against rivals half its size.
-void prefer_everyday_sizes(Scene& scene, const Wave& victim,
-                           const std::vector<const Wave*>& rivals);
+void prefer_everyday_sizes(Scene& scene, const Wave& victim, const std::vector<const Wave*>& rivals,
+                           const Term& usual_duration);
 
 // Offers the model as solved, then with its nodes named. True if one is confirmed.
 bool offer_both(const Offer& offer, const std::function<Trace(Placement)>& write);

@@ -99,6 +99,8 @@ class IdleProver {
         .leaves_room =
             divisible && partition.over_subscribe->mode != OverSubscribe::Mode::Exclusive,
         .may_wait_beside_idle = divisible || site_.node_count(id) > 1 || !site_.licenses.empty()};
+    if (site_.scheduler.backfills() && site_.node_count(id) > 2)
+      proof_.gap = "backfill may reserve an idle node where a busy one would do";
     if (!known_.contains(blocker))
       known_[blocker] = find_hindrances(site_, solver_, blocker, idle_patience(site_));
 
@@ -325,7 +327,7 @@ class Idle : public Property {
   }
 
   std::string bounds(const Inquiry&) const override {
-    return "queues behind one wave of running jobs";
+    return "queues behind one batch of running jobs";
   }
   std::unique_ptr<Monitor> monitor(const Site& site, const Trace& trace) const override {
     return idle_monitor(site, trace);

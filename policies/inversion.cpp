@@ -146,7 +146,7 @@ class PassingSearch {
       for (const Holding& holder : running) solver_.prefer(holder.wave->time_limit <= 30);
     }
     solver_.prefer(delay >= 10 * kMinute);
-    prefer_everyday_sizes(scene_, victim, others);
+    prefer_everyday_sizes(scene_, victim, others, kShown);
   }
 
   bool run(const Offer& offer) {
@@ -252,7 +252,7 @@ class Inversion : public Property {
   }
 
   std::string bounds(const Inquiry& inquiry) const override {
-    return fmt::format("queues behind up to {} waves of running jobs", inquiry.depth);
+    return fmt::format("queues behind up to {} batches of running jobs", inquiry.depth);
   }
 
   std::unique_ptr<Monitor> monitor(const Site& site, const Trace& trace) const override {

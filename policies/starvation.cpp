@@ -81,7 +81,9 @@ class StreamSearch {
     solver_.prefer(!any_of(other_gaps));
     solver_.prefer(all_of(forced));
     solver_.prefer(all_of(opened));
-    prefer_everyday_sizes(scene_, victim, streams);
+    for (const Wave* stream : streams)
+      solver_.prefer(stream->time_limit == streams.front()->time_limit);
+    prefer_everyday_sizes(scene_, victim, streams, stagger_ * count_);
     solver_.prefer(age_ <= stagger_ * 20);
   }
 
@@ -131,7 +133,8 @@ class StreamSearch {
     const Seconds age = solver_.value(age_);
     const Count lead =
         age == 0 ? 1 : 2 + ceil_div(age + *scene_.site.priority.calc_period, tempo.period);
-    Trace trace{.until = (lead + kLoopTurns) * tempo.period, .victim = "victim"};
+    Trace trace{.until = (lead + kLoopTurns) * tempo.period,
+                .victim = solver_.value(scene_.waves[0].width) > 1 ? "wide" : "victim"};
     trace.loop = {.start = lead * tempo.period, .period = tempo.period};
     for (Count serial = 0; serial * stagger < trace.until; ++serial) {
       const std::vector<TraceJob> jobs =
@@ -147,7 +150,8 @@ class StreamSearch {
     const Seconds delay = (tempo.runtime - last) / 2;
     const Seconds at = last + (delay > kMinute ? delay / kMinute * kMinute : delay);
     const Seconds runtime = std::min(solver_.value(scene_.waves[0].duration()), 10 * kMinute);
-    add_jobs(trace, jobs_of(scene_, scene_.waves[0], "victim", at, runtime, Placement::AsSolved));
+    add_jobs(trace,
+             jobs_of(scene_, scene_.waves[0], trace.victim, at, runtime, Placement::AsSolved));
     return trace;
   }
 

@@ -72,8 +72,12 @@ std::string detail_of(const Ladder& ladder, std::size_t index, Verdict verdict) 
     return rung.proof_undecided || rung.out_of_budget ? "the budget ran out" : rung.proof.missing;
   if (verdict != Verdict::Bounded) return {};
   std::string open = rung.proof.gap;
-  if (open.empty()) open = "the proof leaves " + rung.proof.suspects.front().cause.id + " open";
-  return fmt::format("{}; no trace among {}", open,
+  if (open.empty()) {
+    const Cause& cause = rung.proof.suspects.front().cause;
+    open = "not proved because of " +
+           (cause.locations.empty() ? cause.id : cause.locations.front().setting);
+  }
+  return fmt::format("{}; no harm found in {}", open,
                      ladder.properties[index]->bounds(ladder.inquiry));
 }
 
