@@ -11,6 +11,12 @@ constexpr Count kWeightScale = 1 << 20;
 
 bool shares_a_gpu(const std::string& name) { return name == "shard" || name == "mps"; }
 
+// DEM-9: unless it is stacked with others under select/linear.
+bool takes_all_gres(const Demand& demand) {
+  return demand.takes_all_cpus &&
+         !(demand.unit == AllocationUnit::Node && demand.sharing == Sharing::Shared);
+}
+
 }  // namespace
 
 FreeJob::FreeJob(const Site& site, Solver& solver, PartitionId partition, const NodeClass& node,
@@ -53,7 +59,7 @@ Term FreeJob::divided_up(const Term& amount, Count unit) const {
 
 // DEM-9, DEM-10
 void FreeJob::add_devices() {
-  const bool takes_all = usual.takes_all_cpus && usual.unit != AllocationUnit::Node;
+  const bool takes_all = takes_all_gres(usual);
   gpus_asked = gpus = 0;
   for (const Gres& entry : node.gres) {
     const auto same = [&](const Device& known) {
@@ -105,13 +111,16 @@ Term FreeJob::cpus_needed() {
   Term needed = cpus_asked;
   if (const Megabytes cap = *defaults_.max_mem_per_cpu; cap > 0) {
     const Term by_memory = divided_up(memory_asked_or_default(), cap);
-    // Slurm raises the CPUs of each task, so it rounds up once for each.
-    const Term rounds = (memory_per_cpu_ && by_memory > cpus_asked) ||
-                        (as_tasks && cpus_asked > nodes && by_memory > nodes);
-    const Term rounding = total("rounding", 0, node.usable_cpus());
-    solver_.require(rounding <= ite(rounds, cpus_asked, 0));
+    // CPUs are handed out by the task, so the number is rounded to the tasks or to their size.
+    const Term rounds_up = (memory_per_cpu_ && by_memory > cpus_asked) ||
+                           (as_tasks && cpus_asked > nodes && by_memory > nodes);
+    const Term rounds_down = !has(site.release, Behaviour::MemoryCapRaisesCpusPerTask) &&
+                             !as_tasks && cpus_asked > nodes && by_memory > cpus_asked;
+    const Term rounding = total("rounding", -node.usable_cpus(), node.usable_cpus());
     needed = most(cpus_asked, by_memory) + rounding;
-    exact = exact && !rounds;
+    solver_.require(rounding <= ite(rounds_up, cpus_asked, 0) && needed >= cpus_asked &&
+                    rounding >= ite(rounds_down, nodes - cpus_asked, 0));
+    exact = exact && !rounds_up && !rounds_down;
     if (const Megabytes each = *defaults_.def_mem_per_cpu; each > 0)
       needed = ite(memory_per_node_ || memory_per_cpu_, needed, cpus_asked * ceil_div(each, cap));
     raised_by_memory_cap = needed > cpus_asked;
@@ -143,14 +152,14 @@ void FreeJob::add_cores(const Term& needed) {
     cores = least(open, divided_up(cores, node.cores_per_socket) * node.cores_per_socket);
   }
   const bool by_cpu = usual.unit == AllocationUnit::Cpu && !usual.takes_all_cpus;
-  cpus = ite(by_cpu && !one_per_core, needed, cores * threads);
+  cpus = ite(by_cpu, needed, cores * threads);
 
   const Partition& partition = site.partitions[partition_];
   const Count cap =
       std::min(*partition.max_cpus_per_node,
                std::min(*partition.max_cpus_per_socket, node.usable_cpus()) * node.sockets);
   if (usual.unit != AllocationUnit::Node && cap < node.usable_cpus())
-    fits = fits && cpus <= nodes * cap;
+    fits = fits && (usual.takes_all_cpus ? cpus : needed) <= nodes * cap;
 }
 
 // DEM-4 to DEM-7. Memory for each CPU or GPU times their number is not linear: it is bounded from
@@ -196,18 +205,25 @@ Term FreeJob::amount(const std::string& tres, Measure measure) const {
   const bool requested = measure == Measure::Requested;
   if (tres == "node") return nodes;
   if (tres == "cpu") return requested ? cpus_asked : cpus;
-  if (tres == "mem")
-    return requested ? ite(memory_per_gpu_, memory_asked_, memory_asked_or_default()) : memory;
-  if (tres == "billing") return billing(requested ? measure : Measure::Held);
+  if (tres == "mem") return memory_amount(measure);
+  if (tres == "billing") return billing(requested ? measure : Measure::Tested);
   for (std::size_t id = 0; id < licenses_.size(); ++id) {
     if (tres == "license/" + site.licenses[id].name) return licenses_[id];
   }
   return device_amount(tres, measure);
 }
 
+// Memory that is not tracked is not charged either, though the job has asked for it (SEL-2).
+Term FreeJob::memory_amount(Measure measure) const {
+  if (measure == Measure::Requested)
+    return ite(memory_per_gpu_, memory_asked_, memory_asked_or_default());
+  if (usual.tracks_memory) return memory;
+  return ite(measure == Measure::Held && memory_per_node_, memory_asked_, 0);
+}
+
 // A request counts against a type only if it names the type, or takes the whole node (LIM-5).
 Term FreeJob::device_amount(const std::string& tres, Measure measure) const {
-  const bool takes_all = usual.takes_all_cpus && usual.unit != AllocationUnit::Node;
+  const bool takes_all = takes_all_gres(usual);
   const bool sees_types = measure == Measure::Held || (measure == Measure::Tested && takes_all);
   Terms parts;
   for (const Device& device : devices_) {
@@ -221,6 +237,7 @@ Term FreeJob::device_amount(const std::string& tres, Measure measure) const {
 }
 
 Term FreeJob::uncounted(const std::string& tres) const {
+  if (tres == "mem" && !usual.tracks_memory) return memory_amount(Measure::Held);
   if (tres.find(':') == std::string::npos) return 0;
   return device_amount(tres, Measure::Held) - device_amount(tres, Measure::Tested);
 }

@@ -71,6 +71,7 @@ class FreeJob {
   void add_cores(const Term& needed);
   void add_memory();
   Term under_memory_cap() const;
+  Term memory_amount(Measure measure) const;
   Term device_amount(const std::string& tres, Measure measure) const;
   Term billing(Measure measure) const;
 

@@ -7,27 +7,12 @@
 #include "encoder/job_limits.h"
 #include "policies/limits/causes.h"
 #include "policies/limits/monitor.h"
+#include "policies/limits/search.h"
 #include "policies/properties.h"
 #include "policies/venues.h"
-#include "policies/watch.h"
 
 namespace sverify {
 namespace {
-
-constexpr Count kCopiesPerDepth = 100;
-constexpr Minutes kShortJob = 10;
-
-bool counts_jobs(const EffectiveLimit& limit) {
-  return bound_of(limit.kind) == Bound::RunningJobs || bound_of(limit.kind) == Bound::SubmittedJobs;
-}
-
-bool is_pooled(const EffectiveLimit& limit) {
-  return counts_jobs(limit) || bound_of(limit.kind) == Bound::PoolSize;
-}
-
-Term held(const FreeJob& job, const IntendedLimit& intended) {
-  return intended.tres.empty() ? Term(1) : job.amount(intended.tres, Measure::Held);
-}
 
 // The most that could ever count against the limit.
 Count ceiling(const TresVector& cluster, const Site& site, const IntendedLimit& intended) {
@@ -68,19 +53,10 @@ Term oversteps(const FreeJob& job, const Submitter& who, const IntendedLimit& in
          leaves_room(job, who, intended, used);
 }
 
-// A limit in force is tested on all that a job holds, except for what the job leaves uncounted.
-Term escapes(const FreeJob& job, const IntendedLimit& intended) {
-  return intended.state != LimitState::InForce || job.uncounted(intended.tres) > 0;
-}
-
 // A trace of one job is the easiest to find and to read.
 Count effort(const EffectiveLimit& limit) {
   if (counts_jobs(limit)) return 2 + limit.value;
   return is_pooled(limit) || bound_of(limit.kind) == Bound::TresMinutes ? 1 : 0;
-}
-
-IntendedLimit intended_of(const Site& site, const Suspect& suspect) {
-  return IntendedLimits(site).of(suspect.parties.front()->credentials)[suspect.variant];
 }
 
 class Prover {
@@ -130,9 +106,8 @@ class Prover {
 
   int kind_of(const Submitter& who, const IntendedLimit& entry) const {
     const int ease = static_cast<int>(std::min<Count>(effort(entry.limit), 2));
-    return (static_cast<int>(entry.state) * 3 + static_cast<int>(severity_of(site_, who, entry))) *
-               3 +
-           ease;
+    const int cause = 2 * static_cast<int>(entry.state) + (entry.limit.tres == kMemory ? 1 : 0);
+    return (cause * 3 + static_cast<int>(severity_of(site_, who, entry))) * 3 + ease;
   }
 
   void examine(const Venue& venue) {
@@ -167,111 +142,6 @@ class Prover {
   Failures failures_;
 };
 
-// Looks for `copies` equal jobs of one user, of which the last goes over the limit.
-class Search {
- public:
-  Search(const Inquiry& inquiry, const Suspect& suspect, Solver& solver, const Offer& offer)
-      : site_(inquiry.site),
-        who_(*suspect.parties.front()),
-        node_class_(suspect.node_class),
-        intended_(intended_of(site_, suspect)),
-        solver_(solver),
-        offer_(offer),
-        most_copies_(kCopiesPerDepth * inquiry.depth),
-        tries_(2 * inquiry.depth) {}
-
-  void run() {
-    const EffectiveLimit& limit = intended_.limit;
-    const std::vector<Count> nodes =
-        widths(fewest_nodes(site_, who_), who_.widest, limit.tres == kNode ? limit.value + 1 : 0);
-    if (counts_jobs(limit)) {
-      if (limit.value < most_copies_ && !nodes.empty()) attempt(nodes.front(), limit.value + 1);
-      return;
-    }
-    for (const Count copies : widths(1, is_pooled(limit) ? most_copies_ : 1, limit.value + 1)) {
-      for (const Count width : nodes) {
-        if (attempt(width, copies)) return;
-      }
-    }
-  }
-
- private:
-  Minutes time_limit() const {
-    const Bound bound = bound_of(intended_.limit.kind);
-    const Minutes wanted = bound == Bound::Wall ? std::max<Minutes>(2 * intended_.limit.value, 1)
-                           : bound == Bound::TresMinutes ? intended_.limit.value + 1
-                                                         : kShortJob;
-    return std::min({wanted, *who_.longest, kYear / kMinute});
-  }
-
-  Term goes_over(const FreeJob& job, Count copies) const {
-    const EffectiveLimit& limit = intended_.limit;
-    if (!is_pooled(limit))
-      return breaks(limit.kind, limit.value, held(job, intended_), job.nodes, time_limit());
-    // Nodes count once, so each copy must keep the others off its own (LIM-8).
-    const Term apart =
-        limit.tres != kNode || copies == 1 || job.cores * 2 > job.nodes * job.node.usable_cores();
-    return apart && held(job, intended_) * copies > limit.value;
-  }
-
-  Term run_together(const FreeJob& job, Count copies) const {
-    if (copies == 1 || bound_of(intended_.limit.kind) == Bound::SubmittedJobs) return true;
-    const Count nodes = site_.node_count(who_.credentials.partition);
-    return job.cores * copies <= nodes * job.node.usable_cores() &&
-           job.gpus * copies <= nodes * job.node.gres_count("gpu") &&
-           (!job.usual.tracks_memory || job.memory * copies <= nodes * job.node.usable_memory());
-  }
-
-  // True ends the search.
-  bool attempt(Count width, Count copies) {
-    solver_.reset();
-    const FreeJob job(site_, solver_, who_.credentials.partition, site_.node_classes[node_class_],
-                      width);
-    solver_.require(job.exact && escapes(job, intended_) && goes_over(job, copies) &&
-                    run_together(job, copies));
-    const bool stray = intended_.state == LimitState::OfOwnQos;
-    const bool uncounted = intended_.state == LimitState::InForce;
-    solver_.require(may_run(job, who_, time_limit(), stray || uncounted ? 1 : copies));
-    if (solver_.check("limit-exceeded") != Answer::Possible) return false;
-    job.prefer_plain();
-    if (is_pooled(intended_.limit) || bound_of(intended_.limit.kind) == Bound::JobSize)
-      solver_.prefer(held(job, intended_) * copies == 2 * intended_.limit.value);
-    if (solver_.solve("limit-exceeded") != Answer::Possible) return false;
-
-    Request request = job.request(who_.request);
-    request.time = time_limit();
-    if (offer_(trace_of(request, request, copies))) return true;
-    Request changed = request;
-    if (stray && copies > 1) {
-      changed.qos.clear();
-      if (offer_(trace_of(changed, request, copies))) return true;
-    }
-    request.nodelist = first_nodes(site_, node_class_, width);
-    return offer_(trace_of(changed, request, copies)) || --tries_ == 0;
-  }
-
-  Trace trace_of(const Request& earlier, const Request& last, Count copies) const {
-    const Seconds pause = copies == 1 ? 0 : 2 * scheduling_cycle(site_);
-    const Seconds runtime = std::max(5 * kMinute, 2 * pause);
-    Trace trace{.until = pause + runtime + kMinute, .victim = "over"};
-    for (Count copy = 1; copy < copies; ++copy) {
-      trace.jobs.push_back(
-          {fmt::format("within-{}", copy), 0, who_.user, runtime, std::nullopt, earlier});
-    }
-    trace.jobs.push_back({trace.victim, pause, who_.user, runtime, std::nullopt, last});
-    return trace;
-  }
-
-  const Site& site_;
-  const Submitter& who_;
-  NodeClassId node_class_;
-  IntendedLimit intended_;
-  Solver& solver_;
-  const Offer& offer_;
-  Count most_copies_;
-  int tries_;
-};
-
 class Limits : public Property {
  public:
   std::string id() const override { return "limits"; }
@@ -294,7 +164,7 @@ class Limits : public Property {
 
   void search(const Inquiry& inquiry, const Suspect& suspect, Solver& solver,
               const Offer& offer) const override {
-    Search(inquiry, suspect, solver, offer).run();
+    search_limits(inquiry, suspect, solver, offer);
   }
 
   std::string bounds(const Inquiry& inquiry) const override {
@@ -312,9 +182,12 @@ class Limits : public Property {
     const JobRecord& last = evidence.timeline.jobs[evidence.harm.victim];
     const Seconds at = must_run ? last.start() : last.submit;
     if (at == kNever) return false;
-    std::vector<const JobRecord*> jobs;
-    for (const JobRecord& job : evidence.timeline.jobs) {
-      if (job.accepted && job.end > at && (!must_run || job.start() <= at)) jobs.push_back(&job);
+    std::vector<CountedJob> jobs;
+    for (std::size_t id = 0; id < evidence.timeline.jobs.size(); ++id) {
+      const JobRecord& job = evidence.timeline.jobs[id];
+      if (!job.accepted || job.end <= at || (must_run && job.start() > at)) continue;
+      const bool is_task = id >= evidence.trace.jobs.size();
+      jobs.push_back({&job, &evidence.trace.jobs[is_task ? 0 : id].request});
     }
     return is_beyond(intended.limit, usage(evidence.site, intended, jobs));
   }

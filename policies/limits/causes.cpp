@@ -76,22 +76,30 @@ Remedy limit_all_types(const Inquiry& inquiry, const IntendedLimit& intended) {
   Remedy remedy{
       fmt::format("add {}={} to {}", any_type, intended.limit.value, key_of(intended.limit)),
       "it counts every type; a limit on one type needs a submit filter that demands one"};
-  std::vector<IntendedLimit> typed = all_like(inquiry, LimitState::InForce);
-  std::erase_if(typed, [](const IntendedLimit& entry) {
-    return entry.tres == untyped(entry.tres) || entry.limit.kind == LimitKind::MinTresPerJob;
-  });
-  // Of the edits to one limit, the last stands.
-  std::stable_sort(typed.begin(), typed.end(),
-                   [](const auto& a, const auto& b) { return a.limit.value > b.limit.value; });
-  for (const IntendedLimit& entry : typed) {
-    if (entry.limit.value == 0) return {};
-    const std::string name = untyped(entry.tres);
-    if (inquiry.site.find_tres(name) == kNone)
-      add_once(remedy, {Scope::Option, kTracked, name, ""});
-    add_once(remedy,
-             limit_edit(inquiry.site, entry.limit, fmt::format("{}={}", name, entry.limit.value)));
-  }
-  return remedy;
+  const Site& site = inquiry.site;
+  bool bans_a_type = false;
+  const auto widen = [&](const std::vector<Limit>& limits, QosId qos, AssociationId association) {
+    std::map<std::pair<LimitKind, std::string>, Count> tightest;
+    for (const Limit& limit : limits) {
+      if (limit.tres == untyped(limit.tres) || limit.kind == LimitKind::MinTresPerJob) continue;
+      Count& value =
+          tightest.try_emplace({limit.kind, untyped(limit.tres)}, kUnlimited).first->second;
+      value = std::min(value, limit.value);
+    }
+    for (const auto& [what, value] : tightest) {
+      bans_a_type |= value == 0;
+      if (site.find_tres(what.second) == kNone)
+        add_once(remedy, {Scope::Option, kTracked, what.second, ""});
+      const EffectiveLimit owner{.kind = what.first, .qos = qos, .association = association};
+      remedy.edits.push_back(limit_edit(site, owner, fmt::format("{}={}", what.second, value)));
+    }
+  };
+  for (QosId id = 0; id < static_cast<QosId>(site.accounting.qos.size()); ++id)
+    widen(site.accounting.qos[id].limits, id, kNone);
+  const std::vector<Association>& rows = inquiry.given.accounting.associations;
+  for (AssociationId id = 0; id < static_cast<AssociationId>(rows.size()); ++id)
+    widen(rows[id].limits, kNone, id);
+  return bans_a_type ? Remedy() : remedy;
 }
 
 Remedy drop_replacements(const Inquiry& inquiry, const IntendedLimit& intended) {
@@ -105,6 +113,16 @@ Remedy drop_replacements(const Inquiry& inquiry, const IntendedLimit& intended) 
   if (remedy.edits.size() > 1)
     remedy.summary += ", and each other limit that replaces a tighter one";
   return remedy;
+}
+
+Remedy track_memory(const Site& site) {
+  constexpr const char* kParameters = "SelectTypeParameters";
+  constexpr const char* kUnits[] = {"CR", "CR_Socket", "CR_Core", "CR_CPU"};
+  const std::string unit = kUnits[static_cast<int>(*site.select.unit)];
+  return {fmt::format("use {}_Memory in {}", unit, kParameters),
+          "jobs then wait for memory as well as for CPUs",
+          {{Scope::Option, kParameters, unit, std::nullopt},
+           {Scope::Option, kParameters, unit + "_Memory", ""}}};
 }
 
 Remedy enforce(const char* option, const char* cost) {
@@ -129,6 +147,10 @@ Cause cause_of(const Site& site, const Submitter& who, const IntendedLimit& inte
   };
   switch (intended.state) {
     case LimitState::InForce:
+      if (intended.limit.tres == kMemory) {
+        blame("untracked-memory", "SEL-2", site.select.unit.origin, "SelectTypeParameters");
+        break;
+      }
       cause.id = "untyped-request";
       cause.rules = {"DEM-10", "LIM-5"};
       break;
@@ -159,6 +181,12 @@ Wording wording_of(const Site& site, const Submitter& who, const IntendedLimit& 
       fmt::format("{}={} of {}", key, value_text(intended, limit.value), owner_of(site, limit));
   switch (intended.state) {
     case LimitState::InForce:
+      if (limit.tres == kMemory) {
+        return {"limits on memory do not count the jobs that run",
+                fmt::format("SelectTypeParameters does not track memory, so running jobs are "
+                            "charged none against {}.",
+                            written)};
+      }
       return {fmt::format("a job that names no type gets past {}", key),
               fmt::format("{} is tested only on requests that name the type. Any other request is "
                           "given the same devices.",
@@ -191,6 +219,7 @@ Wording wording_of(const Site& site, const Submitter& who, const IntendedLimit& 
 std::vector<Remedy> remedies_for(const Inquiry& inquiry, const IntendedLimit& intended) {
   switch (intended.state) {
     case LimitState::InForce:
+      if (intended.limit.tres == kMemory) return {track_memory(inquiry.site)};
       return with_edits({limit_all_types(inquiry, intended)});
     case LimitState::NotEnforced:
       return {enforce("limits", "every user then needs an association")};

@@ -12,7 +12,7 @@
 namespace sverify {
 
 enum class LimitState {
-  InForce,
+  InForce,      // on all that Slurm counts
   NotEnforced,  // SUB-5
   Untracked,    // GRS-1
   Replaced,     // by a looser one (LIM-1)

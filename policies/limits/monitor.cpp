@@ -10,7 +10,13 @@ namespace sverify {
 namespace {
 
 // Devices are counted as they were handed out, whatever the job was charged for.
-Count held(const Site& site, const std::string& tres, const Run& run) {
+Count held(const Site& site, const std::string& tres, const CountedJob& job) {
+  const Run& run = job.record->runs.back();
+  for (const LicenseRequest& license : job.request->licenses) {
+    if (tres == "license/" + license.name) return license.count;
+  }
+  if (tres == "mem" && run.charged[kMemory] == 0)
+    return job.request->mem.value_or(0) * static_cast<Count>(run.shares.size());
   if (!tres.starts_with("gres/")) {
     const TresId id = site.find_tres(tres);
     return id == kNone ? 0 : run.charged[id];
@@ -25,14 +31,22 @@ Count held(const Site& site, const std::string& tres, const Run& run) {
   return devices;
 }
 
+// The tasks of an array that is not held are counted as they start.
+Count count_of(const std::vector<CountedJob>& jobs) {
+  Count total = 0;
+  for (const CountedJob& job : jobs)
+    total += job.request->hold ? std::max<Count>(std::ssize(job.request->array), 1) : 1;
+  return total;
+}
+
 Count held_together(const Site& site, const std::string& tres,
-                    const std::vector<const JobRecord*>& jobs) {
+                    const std::vector<CountedJob>& jobs) {
   Count total = 0;
   std::set<NodeId> nodes;
-  for (const JobRecord* job : jobs) {
-    total += held(site, tres, job->runs.back());
+  for (const CountedJob& job : jobs) {
+    total += held(site, tres, job);
     if (tres != "node") continue;
-    for (const NodeShare& share : job->runs.back().shares) nodes.insert(share.node);
+    for (const NodeShare& share : job.record->runs.back().shares) nodes.insert(share.node);
   }
   return tres == "node" ? static_cast<Count>(nodes.size()) : total;  // LIM-8
 }
@@ -52,7 +66,8 @@ class LimitsMonitor : public Monitor {
     std::sort(present.begin(), present.end());
     std::vector<JobId> earlier;
     for (const JobId job : present) {
-      if (submitted_.insert(job).second && is_watched(cluster, job))
+      if (submitted_.insert(job).second && is_watched(cluster, job) &&
+          job < static_cast<JobId>(trace_.jobs.size()))
         examine(cluster, job, earlier, true);
       earlier.push_back(job);
     }
@@ -79,12 +94,12 @@ class LimitsMonitor : public Monitor {
                bool at_submission) {
     for (const IntendedLimit& intended : intended_.of(cluster.entry(job).credentials)) {
       if ((bound_of(intended.limit.kind) == Bound::SubmittedJobs) != at_submission) continue;
-      std::vector<const JobRecord*> jobs;
+      std::vector<CountedJob> jobs;
       for (const JobId other : others) {
         if (other != job && counts_in(cluster.entry(other).credentials, intended.limit.pool))
-          jobs.push_back(&cluster.record(other));
+          jobs.push_back({&cluster.record(other), &cluster.request(other)});
       }
-      jobs.push_back(&cluster.record(job));
+      jobs.push_back({&cluster.record(job), &cluster.request(job)});
       if (is_beyond(intended.limit, usage(site_, intended, jobs)))
         harm_ = Harm{.victim = job, .at = cluster.now()};
     }
@@ -104,15 +119,13 @@ std::unique_ptr<Monitor> limits_monitor(const Site& site, const Trace& trace) {
   return std::make_unique<LimitsMonitor>(site, trace);
 }
 
-Count usage(const Site& site, const IntendedLimit& intended,
-            const std::vector<const JobRecord*>& jobs) {
-  const JobRecord& last = *jobs.back();
+Count usage(const Site& site, const IntendedLimit& intended, const std::vector<CountedJob>& jobs) {
+  const JobRecord& last = *jobs.back().record;
   const Bound bound = bound_of(intended.limit.kind);
-  if (bound == Bound::RunningJobs || bound == Bound::SubmittedJobs)
-    return static_cast<Count>(jobs.size());
+  if (bound == Bound::RunningJobs || bound == Bound::SubmittedJobs) return count_of(jobs);
   if (bound == Bound::Wall) return last.time_limit;
   if (bound == Bound::PoolSize) return held_together(site, intended.tres, jobs);
-  const Count amount = held(site, intended.tres, last.runs.back());
+  const Count amount = held(site, intended.tres, jobs.back());
   if (bound == Bound::NodeSize) return amount / static_cast<Count>(last.runs.back().shares.size());
   if (bound != Bound::TresMinutes || amount == 0) return amount;
   return amount * std::min(last.time_limit, kUnlimited / amount);

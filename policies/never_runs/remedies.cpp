@@ -60,22 +60,38 @@ Remedy shorter_default(const Inquiry& inquiry) {
   return remedy;
 }
 
-// `who` submits under a QOS that the partition admits.
-Remedy other_default_qos(const Inquiry& inquiry) {
-  const Site& site = inquiry.site;
+// The first QOS that the row was given and that the default partition admits.
+std::string admitted_qos(const Site& site, const Association& row) {
+  const PartitionId partition = site.default_partition();
+  for (const std::string& name : *row.qos) {
+    const QosId qos = site.accounting.find_qos(name);
+    if (qos != kNone && (partition == kNone || allows_qos(site, partition, qos))) return name;
+  }
+  return {};
+}
+
+// Each edit goes as far up the tree as the same list of QOS reaches.
+Remedy other_default_qos(const Site& site) {
   const std::vector<Association>& rows = site.accounting.associations;
+  const PartitionId partition = site.default_partition();
   Remedy remedy{"make a QOS that they may use there their default",
                 "their jobs get that QOS's limits and priority"};
   std::set<AssociationId> mended;
-  for (const Submitter* who : afflicted(inquiry, kDefaultQos)) {
-    if (who->credentials.association == kNone || who->credentials.qos == kNone) continue;
-    AssociationId row = who->credentials.association;
-    if (rows[row].default_qos->empty()) row = rows[row].parent;
-    if (!mended.insert(row).second) continue;
-    const std::string& qos = site.accounting.qos[who->credentials.qos].name;
+  for (AssociationId id = 0; id < static_cast<AssociationId>(rows.size()); ++id) {
+    const QosId usual = *default_qos(site, id);
+    const std::string qos = admitted_qos(site, rows[id]);
+    if (rows[id].user.empty() || qos.empty() ||
+        (may_use_qos(site, id, usual) &&
+         (partition == kNone || allows_qos(site, partition, usual))))
+      continue;
+    AssociationId row = id;
+    while (rows[row].default_qos->empty() && rows[row].parent != kNone &&
+           *rows[rows[row].parent].qos == *rows[row].qos)
+      row = rows[row].parent;
+    if (rows[row].invented || !mended.insert(row).second) continue;
     remedy.edits.push_back(association_edit(rows[row], "DefaultQOS", qos));
-    if (mended.size() == 1) remedy.summary = "set DefaultQOS=" + qos;
   }
+  if (remedy.edits.size() == 1) remedy.summary = "set DefaultQOS=" + *remedy.edits.front().value;
   return remedy;
 }
 
@@ -131,7 +147,7 @@ std::vector<Remedy> candidates(const Inquiry& inquiry, const Suspect& suspect) {
   }
   if (cause == kAccountingLimit) return {deny_on_limit(inquiry)};
   if (cause == kDefaultTime) return {shorter_default(inquiry)};
-  if (cause == kDefaultQos) return {other_default_qos(inquiry)};
+  if (cause == kDefaultQos) return {other_default_qos(inquiry.site)};
   if (cause == kDefaultSize) return {declare_memory(inquiry.site), memory_per_cpu(inquiry.site)};
   return whole_node_limits(inquiry.site, *suspect.parties.front());
 }

@@ -6,6 +6,7 @@
 
 #include "model/job_size.h"
 #include "policies/locations.h"
+#include "policies/stranding/monitor.h"
 
 namespace sverify {
 namespace {
@@ -83,6 +84,15 @@ bool is_for_cpu_jobs(const Site& site, const Partition& partition) {
                      [&](NodeClassId id) { return site.node_classes[id].gres_count("gpu") == 0; });
 }
 
+// Jobs with no flags leave a tenth of the CPUs idle, or more.
+bool idles_many_cpus(const Site& site, const Seat& holder) {
+  const NodeClass& node = site.node_classes[holder.node_class];
+  const Demand usual = demand_of(site, {.partition = holder.partition()}, {});
+  const std::optional<NodeDemand> one = share_on(site, holder.partition(), usual, node, 1);
+  return one && one->memory > 0 &&
+         node.usable_memory() / one->memory * one->cpus * 10 <= open_cpus(site, node) * 9;
+}
+
 std::string counted(Count count, const std::string& noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -113,6 +123,7 @@ struct Held {
 
 Severity severity_of(const Site& site, const Seat& holder, Excess excess) {
   bool is_grave = excess != Excess::GpuShare;
+  if (excess == Excess::DefaultMemory) is_grave = idles_many_cpus(site, holder);
   if (excess == Excess::WholeNode) is_grave = *site.select.type != SelectType::Linear;
   if (excess == Excess::CpuJobs)
     is_grave = is_for_cpu_jobs(site, site.partitions[holder.partition()]);
@@ -174,6 +185,8 @@ Wording describe_stranding(const Evidence& evidence) {
                                       : counted(node.usable_cpus() - held.cpus, "CPU");
   const std::string memory = fmt::format("{} of a node's {} MB", held.memory, node.usable_memory());
   const std::string cpus = fmt::format("{} of a node's {} CPUs", held.cpus, node.usable_cpus());
+  const std::string& scarcer =
+      held.cpus * node.usable_memory() >= held.memory * node.usable_cpus() ? cpus : memory;
   const std::string gpus = counted(held.gpus_asked, "GPU");
   switch (static_cast<Excess>(evidence.suspect.variant)) {
     case Excess::NoDefaultMemory:
@@ -199,14 +212,13 @@ Wording describe_stranding(const Evidence& evidence) {
                           node.gres_count("gpu") - held.gpus_asked),
               "every job here is given whole nodes, with the GPUs that it did not ask for."};
     case Excess::CpuJobs:
-      return {fmt::format("jobs without a GPU can fill a node and idle its {}", idle),
-              fmt::format("nothing keeps them off GPU nodes, where they take {}.",
-                          held.cpus * node.usable_memory() >= held.memory * node.usable_cpus()
-                              ? cpus
-                              : memory)};
+      return {fmt::format("jobs without a GPU can fill a node and idle {}", idle),
+              fmt::format("nothing keeps them off GPU nodes, where they take {}.", scarcer)};
     case Excess::GpuShare:
-      return {fmt::format("a job with {} can take a node's CPUs or memory and idle {}", gpus, idle),
-              "no setting caps CPUs or memory for each GPU."};
+      return {
+          fmt::format("a job with {} can fill a node and idle {} more", gpus,
+                      node.gres_count("gpu") - held.gpus_asked),
+          fmt::format("no setting caps CPUs or memory for each GPU, so it may take {}.", scarcer)};
     case Excess::GpuBinding:
       break;
   }

@@ -48,12 +48,6 @@ Term Holder::has(Excess excess) const {
 }
 
 Term Holder::has_plainly(Excess excess) const {
-  const NodeClass& node = job.node;
-  if (excess == Excess::DefaultMemory) {
-    // A tenth of the CPUs, at least, cannot be used.
-    return has(excess) &&
-           job.memory * (9 * open_cpus(job.site, node)) >= job.cpus * (10 * node.usable_memory());
-  }
   if (excess == Excess::MemoryCap) return has(excess) && !over_gpus_memory;
   return has(excess);
 }

@@ -34,7 +34,7 @@ struct Holder {
   Term took_memory;  // by default, beyond its CPUs' and its GPUs' share
 
   Term has(Excess excess) const;
-  // It does so by a margin, or while asking for no more than its share.
+  // It does so while asking for no more than its share, where the excess allows that.
   Term has_plainly(Excess excess) const;
 
   const FreeJob& job;

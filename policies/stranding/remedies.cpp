@@ -1,7 +1,8 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "model/duration.h"
 #include "policies/edits.h"
 #include "policies/stranding/causes.h"
 
@@ -89,6 +90,29 @@ void limit_partition(const Site& site, const Partition& partition, const std::st
   remedy.edits.push_back({Scope::Qos, qos, "Flags+", "DenyOnLimit"});
 }
 
+// For the GPU nodes that only `mixed` has: a partition with the same users and time limit.
+void split_off(const Site& site, const Partition& mixed,
+               const std::vector<const NodeClass*>& classes, Remedy& remedy) {
+  Partition added{.name = mixed.name + "_gpu"};
+  while (site.find_partition(added.name) != kNone) added.name += "_";
+  const auto set = [&](const char* key, const std::string& value) {
+    if (!value.empty()) remedy.edits.push_back({Scope::Partition, added.name, key, value});
+  };
+  set("Nodes", names_of(site, classes));
+  if (*mixed.max_time < kUnlimited) set("MaxTime", slurm_time(*mixed.max_time * kMinute));
+  if (mixed.default_time->value_or(kUnlimited) < kUnlimited)
+    set("DefaultTime", slurm_time(**mixed.default_time * kMinute));
+  if (*mixed.defaults.def_mem_per_cpu > 0)
+    set("DefMemPerCPU", std::to_string(*mixed.defaults.def_mem_per_cpu));
+  for (const auto& [key, names] : {std::pair{"AllowAccounts", &mixed.allow_accounts},
+                                   {"DenyAccounts", &mixed.deny_accounts},
+                                   {"AllowQos", &mixed.allow_qos},
+                                   {"DenyQos", &mixed.deny_qos},
+                                   {"AllowGroups", &mixed.allow_groups}})
+    set(key, fmt::format("{}", fmt::join(**names, ",")));
+  limit_partition(site, added, "MinTRESPerJob", "gres/gpu=1", remedy);
+}
+
 Remedy demand_a_gpu(const Site& site) {
   if (!*site.enforce.uses_database) return {};
   Remedy remedy{"keep GPU nodes to partitions whose QOS has MinTRESPerJob=gres/gpu=1",
@@ -97,16 +121,17 @@ Remedy demand_a_gpu(const Site& site) {
     return classes_of(site, site.partitions[id], false).empty();
   };
   for (const Partition& partition : site.partitions) {
-    const std::vector<const NodeClass*> with_gpus = classes_of(site, partition, true);
+    std::vector<const NodeClass*> with_gpus = classes_of(site, partition, true);
     const std::vector<const NodeClass*> others = classes_of(site, partition, false);
     if (with_gpus.empty()) continue;
     if (others.empty()) {
       limit_partition(site, partition, "MinTRESPerJob", "gres/gpu=1", remedy);
       continue;
     }
-    for (const NodeClass* node : with_gpus) {
-      if (std::none_of(node->partitions.begin(), node->partitions.end(), only_gpus)) return {};
-    }
+    std::erase_if(with_gpus, [&](const NodeClass* node) {
+      return std::any_of(node->partitions.begin(), node->partitions.end(), only_gpus);
+    });
+    if (!with_gpus.empty()) split_off(site, partition, with_gpus, remedy);
     remedy.edits.push_back({Scope::Partition, partition.name, "Nodes", names_of(site, others)});
   }
   if (!*site.enforce.limits) {
@@ -141,9 +166,13 @@ Remedy cap_at_one_share(const Site& site) {
 Remedy drop_binding(const Site& site) {
   Remedy remedy{"drop Cores= from gres.conf", "a job's cores may be far from its GPUs"};
   for (const NodeClass& node : site.node_classes) {
-    if (gpus_on_a_socket(node) > 0)
-      remedy.edits.push_back(
-          {Scope::GresConf, hostlist_of(site, node.nodes), "Cores", std::nullopt});
+    const auto is_bound = [](const Gres& gres) {
+      return gres.name == "gpu" && gres.cores.is_set();
+    };
+    const auto bound = std::find_if(node.gres.begin(), node.gres.end(), is_bound);
+    if (bound == node.gres.end()) continue;
+    remedy.edits.push_back({Scope::GresConf, hostlist_of(site, node.nodes),
+                            bound->cores.origin->setting, std::nullopt});
   }
   return remedy;
 }

@@ -39,14 +39,17 @@ class Search {
         width_(std::max(least_width(site_, waiter_), least_width(site_, holder_))),
         solver_(solver),
         offer_(offer),
-        most_copies_(kHoldersPerDepth * inquiry.depth) {}
+        most_copies_(kHoldersPerDepth * inquiry.depth),
+        tries_(inquiry.depth) {}
 
+  // The plainest story has one holder, and the smallest job waiting.
   void run() {
-    if (width_ > node_.size()) return;
-    for (const Count copies : widths(1, std::min(most_copies_, node_.usable_cores() * rows()))) {
-      if (solve(copies)) return;
+    if (width_ > node_.size() || solve(1, true)) return;
+    const Count most = copies_that_fit();
+    if (most == 0 || (most > 1 && solve(most, true))) return;
+    for (const Count copies : widths(1, most)) {
+      if (solve(copies, false)) return;
     }
-    if (const Count copies = copies_that_fit(); copies > 2) solve(copies);
   }
 
  private:
@@ -119,6 +122,7 @@ class Search {
       case Excess::DefaultMemory:
       case Excess::DefaultMemoryPerGpu:
         return no_memory && !no_cores &&
+
                (for_gpus || waits_for_cores(waiter, holder.cpus * copies));
       case Excess::DefaultCpusPerGpu:
       case Excess::MemoryCap:
@@ -140,18 +144,23 @@ class Search {
     return false;
   }
 
-  // True if the solver had a candidate, whatever became of it.
-  bool solve(Count copies) {
+  // True ends the search.
+  bool solve(Count copies, bool smallest_waits) {
     solver_.reset();
     const FreeJob holder = job_of(holder_);
     const FreeJob waiter = job_of(waiter_);
     solver_.require(holds_too_much(holder, copies) && waiter.exact &&
                     may_run(waiter, waiter_, time_of(waiter_, kWaiterTime)) &&
                     stranded(waiter, holder, copies));
+    if (smallest_waits) solver_.require(waiter.cpus_asked == width_ && waiter.gpus_asked <= width_);
     if (solver_.check("stranded") != Answer::Possible) return false;
     if (excess_ == Excess::GpuBinding) solver_.prefer(waiter.cpus_asked == waiter.gpus_asked);
     waiter.prefer_plain();
     holder.prefer_plain();
+    const Count cap = *site_.partitions[holder_.credentials.partition].max_cpus_per_node;
+    solver_.prefer(holder.cpus_asked == width_ * std::min(cap, node_.usable_cpus()));
+    solver_.prefer(holder.cpus_asked == holder.cpus);
+    solver_.prefer(waiter.memory == width_ * 1000);
     if (solver_.solve("stranded") != Answer::Possible) return false;
 
     Request holding = holder.request(holder_.request);
@@ -159,8 +168,8 @@ class Search {
     holding.time = time_of(holder_, kHolderTime);
     waiting.time = time_of(waiter_, kWaiterTime);
     if (excess_ == Excess::GpuBinding && !waiter.usual.binds_gres) waiting.enforce_binding = true;
-    if (!on_every_node(holding, waiting, copies)) on_named_nodes(holding, waiting, copies);
-    return true;
+    return on_every_node(holding, waiting, copies) || on_named_nodes(holding, waiting, copies) ||
+           --tries_ == 0;
   }
 
   // Holders as wide as the partition leave Slurm no choice of nodes.
@@ -180,9 +189,9 @@ class Search {
     return offer_(trace_of(holders, waiting));
   }
 
-  void on_named_nodes(Request holding, Request waiting, Count copies) const {
+  bool on_named_nodes(Request holding, Request waiting, Count copies) const {
     holding.nodelist = waiting.nodelist = first_nodes(site_, node_class_, width_);
-    offer_(trace_of(std::vector<Request>(copies, holding), waiting));
+    return offer_(trace_of(std::vector<Request>(copies, holding), waiting));
   }
 
   Trace trace_of(const std::vector<Request>& holders, const Request& waiting) const {
@@ -210,6 +219,7 @@ class Search {
   Solver& solver_;
   const Offer& offer_;
   Count most_copies_;
+  int tries_;
 };
 
 }  // namespace
