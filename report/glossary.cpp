@@ -107,16 +107,22 @@ const Entry* find_entry(const std::string& id) {
 
 const Entry* entry_for(const std::string& id) {
   if (const Entry* entry = find_entry(id)) return entry;
+  // A rule's part, such as MAIN-6b.
+  if (id.size() > 2 && std::isdigit(static_cast<unsigned char>(id[id.size() - 2])) != 0 &&
+      std::isalpha(static_cast<unsigned char>(id.back())) != 0) {
+    const Entry* rule = find_entry(id.substr(0, id.size() - 1));
+    if (rule != nullptr && rule->kind == "rule") return rule;
+  }
   // PROPERTY-CAUSE-SUBJECT, where each part may hold dashes: the first, then longest, cause in it.
   const std::string words = lower(id) + "-";
   const Entry* best = nullptr;
   std::pair<std::size_t, std::size_t> best_rank;
   for (const Entry& entry : glossary()) {
-    const std::string& name = entry.ids.front();
-    const bool cause = entry.kind == "cause" && words.find("-" + name + "-") != std::string::npos;
-    if (!cause) continue;
-    const std::pair rank(words.find("-" + name + "-"), words.size() - name.size());
-    if (best == nullptr || rank < best_rank) std::tie(best, best_rank) = std::pair(&entry, rank);
+    for (const std::string& name : entry.ids) {
+      if (entry.kind != "cause" || words.find("-" + name + "-") == std::string::npos) continue;
+      const std::pair rank(words.find("-" + name + "-"), words.size() - name.size());
+      if (best == nullptr || rank < best_rank) std::tie(best, best_rank) = std::pair(&entry, rank);
+    }
   }
   return best;
 }

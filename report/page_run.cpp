@@ -5,6 +5,7 @@
 
 #include "model/hostlist.h"
 #include "report/glossary.h"
+#include "report/job_explanation.h"
 #include "report/layout.h"
 #include "report/printable.h"
 #include "report/story.h"
@@ -51,7 +52,9 @@ class Writer {
     for (const JobRecord& job : timeline_.jobs) jobs.push_back(job_json(job));
     Json rules = Json::object();
     for (const std::string& id : rules_) {
-      if (const Entry* entry = find_entry(id)) rules[id] = entry->title;
+      const Entry* entry = find_entry(id);
+      const std::string words = obstacle_words(id);
+      rules[id] = words.empty() && entry != nullptr ? entry->title : words;
     }
     return {{"until", std::max<Seconds>(1, timeline_.until)},
             {"jobs", std::move(jobs)},

@@ -110,15 +110,18 @@ class Narrator {
 
   // Drops what comes after the loop's first turn, or after the last thing that bears on the harm.
   void cut(std::vector<Moment>& moments) const {
-    const bool started = victim_ != kNone && !timeline_.jobs[victim_].runs.empty();
+    // What follows a preemption shows whether it was of any use.
+    const bool settled = victim_ != kNone && !timeline_.jobs[victim_].runs.empty() &&
+                         timeline_.jobs[victim_].preemptions.empty();
     std::size_t end = 0;
     for (std::size_t index = 0; index < moments.size(); ++index) {
       const Moment& moment = moments[index];
-      const bool begins = !moment.taken.empty();
-      const bool matters = is_victims(moment)    ? moment.kind != Kind::End
-                           : !loop_jobs_.empty() ? begins && involves(moment, loop_jobs_)
-                           : started             ? moment.preemption != nullptr && !begins
-                                                 : moment.kind != Kind::End;
+      bool matters = moment.kind != Kind::End;
+      if (!is_victims(moment) && !loop_jobs_.empty()) {
+        matters = !moment.taken.empty() && involves(moment, loop_jobs_);
+      } else if (!is_victims(moment) && settled) {
+        matters = false;
+      }
       if (matters) end = index + 1;
     }
     moments.resize(end);

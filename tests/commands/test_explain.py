@@ -27,7 +27,7 @@ class Explain(CommandTest):
 
     def test_every_cause(self):
         # A cause is named in an `id`, in a table of ids, or in a constant.
-        statements = re.findall(r'\bid = "[a-z-]+"|kIds\[\] = \{.*?\}|constexpr const char\* k\w+ = "'
+        statements = re.findall(r'\bid = [^,;]*"|kIds\[\] = \{.*?\}|constexpr const char\* k\w+ = "'
                                 r'[a-z]+-[a-z-]+"|(?:blame|_cause)\((?:site, )?"[a-z-]+"',
                                 sources("policies"), re.S)
         causes = set(re.findall(r'"([a-z-]+)"', " ".join(statements)))
