@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "report/layout.h"
+#include "report/story.h"
 
 namespace sverify {
 namespace {
@@ -122,8 +123,8 @@ void add_waits(const Trace& trace, const Timeline& timeline, const Axis& axis,
   std::size_t count = 0;
   for (const JobRecord& job : timeline.jobs) {
     if (!trace.victim.empty() && job.name != trace.victim) continue;
-    const std::string cells = job.accepted ? wait_cells(job, timeline.until, axis)
-                                           : shorten(printable(job.rejection), kCells);
+    const std::string cells =
+        job.accepted ? wait_cells(job, timeline.until, axis) : shorten(rejection_of(job), kCells);
     if (cells.empty() || ++count > kMostWaits) continue;
     rows.push_back(
         {shorten(printable(job.name), kNameWidth) + (job.accepted ? " waits" : " refused"), cells});

@@ -134,9 +134,8 @@ std::string holdings_of(const Site& site, const Run& run) {
 
 Gauge::Gauge(const Finding& finding, const Timeline& timeline)
     : site_(*finding.site), timeline_(timeline), victim_(started_victim(finding)) {
-  if (const JobId id = finding.timeline.find(finding.trace.victim); id != kNone) {
-    partition_ = finding.timeline.jobs[id].partition;
-  }
+  const JobId victim = finding.timeline.find(finding.trace.victim);
+  if (victim != kNone) partition_ = finding.timeline.jobs[victim].partition;
   for (const TraceJob& job : finding.trace.jobs) {
     if (job.name != finding.trace.victim) continue;
     request_ = &job.request;
@@ -144,7 +143,14 @@ Gauge::Gauge(const Finding& finding, const Timeline& timeline)
   // A fix may have changed the limit, or what its jobs are charged to.
   const bool same_site = &timeline == &finding.timeline || &timeline == &finding.without_culprits;
   const auto limit = finding.limit ? finding.limit : limit_met(finding);
-  if (same_site && limit && limit->pool.scope != Pool::Scope::Job &&
+  // Another job's limit says nothing of what the victim lacks, unless the point is that it is
+  // exceeded.
+  const bool binds =
+      limit &&
+      (victim == kNone ||
+       finding.timeline.jobs[victim].start() - finding.timeline.jobs[victim].submit <= kMinute ||
+       in_pool(limit->pool, finding.timeline.jobs[victim], partition_));
+  if (same_site && binds && limit->pool.scope != Pool::Scope::Job &&
       (counts_jobs(limit->kind) || counts_tres(limit->kind) || counts_run_minutes(limit->kind))) {
     limit_ = limit;
     heading_ = printable(describe(site_, limit->pool) + unit_of(site_, *limit));
@@ -173,10 +179,10 @@ void Gauge::measure_partition() {
   }
 }
 
-bool Gauge::in_pool(JobId job, const Run& run) const {
-  const std::vector<Pool> pools =
-      charged_pools(site_, credentials_of(site_, timeline_.jobs[job], run.partition));
-  return std::ranges::find(pools, limit_->pool) != pools.end();
+bool Gauge::in_pool(const Pool& pool, const JobRecord& job, PartitionId partition) const {
+  if (partition == kNone) return false;
+  const std::vector<Pool> pools = charged_pools(site_, credentials_of(site_, job, partition));
+  return std::ranges::find(pools, pool) != pools.end();
 }
 
 Count Gauge::charge(const JobRecord& job, const Run& run, Seconds elapsed) const {
@@ -191,7 +197,7 @@ Count Gauge::read_limit(const Running& running, Seconds at) const {
   Count usage = 0;
   std::set<NodeId> nodes;
   for (const auto& [job, run] : running) {
-    if (!in_pool(job, *run)) continue;
+    if (!in_pool(limit_->pool, timeline_.jobs[job], run->partition)) continue;
     usage += charge(timeline_.jobs[job], *run, std::max<Seconds>(0, at - run->start));
     for (const NodeShare& share : run->shares) nodes.insert(share.node);
   }
@@ -225,16 +231,16 @@ std::string Gauge::amount(Count value) const {
 
 std::string Gauge::reading(Count usage) const { return amount(usage) + "/" + amount(cap_); }
 
-std::string Gauge::shortfall(const Running& running, Seconds at) const {
+std::string Gauge::shortfall(const Running& running, Seconds at, bool or_room) const {
   if (victim_ == nullptr) return {};
-  if (!limit_) return node_shortfall(running);
+  if (!limit_) return node_shortfall(running, or_room);
   const Count need = charge(*victim_, victim_->runs.front(), 0);
   const Count left = std::max<Count>(0, cap_ - read(running, at));
-  if (need <= left || !in_pool(timeline_.find(victim_->name), victim_->runs.front())) return {};
+  if (need <= left) return {};
   return fmt::format("needs {}, the limit leaves {}", amount(need), amount(left));
 }
 
-std::string Gauge::node_shortfall(const Running& running) const {
+std::string Gauge::node_shortfall(const Running& running, bool or_room) const {
   const Run& run = victim_->runs.front();
   const NodeShare& share = run.shares.front();
   const bool whole = takes_whole_nodes(site_, run) && gpus_of(share) == 0;
@@ -272,7 +278,10 @@ std::string Gauge::node_shortfall(const Running& running) const {
     }
   }
   const auto wanted = static_cast<Count>(run.shares.size());
-  if (fitting >= wanted) return {};
+  if (fitting >= wanted) {
+    return or_room ? plural(fitting, "node") + (fitting == 1 ? " has" : " have") + " room for it"
+                   : "";
+  }
   if (wanted == 1) return stranded;
   return fmt::format(
       "needs {} nodes, {} free", wanted,

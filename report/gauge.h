@@ -25,18 +25,19 @@ class Gauge {
   // "60/80"
   std::string reading(Count usage) const;
   // What the victim lacks, if the numbers show it: "needs 60, the limit leaves 50".
-  std::string shortfall(const Running& running, Seconds at) const;
+  // With `or_room`, also that it lacks nothing: "2 nodes have room for it".
+  std::string shortfall(const Running& running, Seconds at, bool or_room = false) const;
 
  private:
   enum class Unit { Nodes, Cpus, Gpus };
 
   void measure_partition();
-  bool in_pool(JobId job, const Run& run) const;
+  bool in_pool(const Pool& pool, const JobRecord& job, PartitionId partition) const;
   Count charge(const JobRecord& job, const Run& run, Seconds elapsed) const;
   Count read_limit(const Running& running, Seconds at) const;
   Count read_partition(const Running& running) const;
   std::string amount(Count value) const;
-  std::string node_shortfall(const Running& running) const;
+  std::string node_shortfall(const Running& running, bool or_room) const;
 
   const Site& site_;
   const Timeline& timeline_;

@@ -40,8 +40,12 @@ std::string pends(const std::string& reason) {
   return reason.empty() ? "pends" : "pends (" + reason + ")";
 }
 
-// Short traces turn on seconds.
-bool needs_seconds(const Finding& finding) { return finding.trace.until < 20 * kMinute; }
+// Some short traces turn on seconds.
+bool needs_seconds(const Finding& finding) {
+  return finding.trace.until < 20 * kMinute &&
+         std::ranges::any_of(finding.trace.jobs,
+                             [](const TraceJob& job) { return job.at % kMinute >= 5; });
+}
 
 std::vector<std::string> users_of(const Timeline& timeline, const std::vector<JobId>& jobs) {
   std::set<std::string> users;
@@ -80,7 +84,7 @@ class Narrator {
     const std::size_t loop_start = start_of_loop(moments);
     const std::vector<bool> shown = choose(moments, max_rows);
 
-    Story story{gauge_.heading(), printable(finding_.trace.victim), {}};
+    Story story{gauge_.heading(), "victim", {}};
     Running running;
     Count skipped = 0;
     for (std::size_t index = 0; index < moments.size(); ++index) {
@@ -189,7 +193,7 @@ class Narrator {
 
   // "a 30-node job", "12 x 1-GPU jobs"
   std::string subject(const Moment& moment) const {
-    if (is_victims(moment)) return printable(finding_.trace.victim);
+    if (is_victims(moment)) return "the victim";
     const std::string size = size_of(*finding_.site, *moment.run);
     if (moment.jobs.size() > 1) return fmt::format("{} x {} jobs", moment.jobs.size(), size);
     const bool vowel = size.starts_with('8') || size.starts_with("11-") || size.starts_with("18-");
@@ -240,8 +244,11 @@ class Narrator {
   std::string own_fate(const Moment& moment, const Running& running, Seconds settled) {
     const JobRecord& job = timeline_.jobs[victim_];
     waiting_ = false;
-    if (!job.accepted) return "refused: " + printable(job.rejection);
+    if (!job.accepted) return "refused: " + rejection_of(job);
     if (moment.kind == Kind::Start) return "waited " + spoken_wait(moment.at - job.submit);
+    if (moment.kind == Kind::Preempt && moment.at - moment.preemption->signalled > kMinute) {
+      return "after running for " + spoken_wait(moment.at - moment.run->start);
+    }
     if (moment.kind == Kind::Signal || moment.kind == Kind::Preempt) {
       const JobId by = moment.preemption->by;
       return fmt::format("preempted{} after {}",
@@ -249,21 +256,24 @@ class Narrator {
                          spoken_wait(moment.at - moment.run->start));
     }
     if (moment.kind != Kind::Submit) return {};
-    if (moment.run != nullptr) return "starts";
+    if (moment.run != nullptr) {
+      const bool over = gauge_.is_limit() && gauge_.read(running, moment.last) > gauge_.cap();
+      return over ? "starts, over the limit" : "starts";
+    }
     if (job.start() - job.submit <= kSettled) return {};
 
     waiting_ = true;
     reason_ = reason_at(job, settled);
     std::vector<std::string> parts{pends(reason_)};
     const QueueOrder* queue = entry_at(timeline_.queues, settled);
-    const std::string lack = gauge_.shortfall(running, moment.last);
+    const std::string lack = gauge_.shortfall(running, moment.last, /*or_room=*/true);
     if (loop_jobs_.empty() && !lack.empty()) {
       parts.push_back(lack);
     } else if (queue != nullptr && !queue->jobs.empty() && queue->jobs.front() == victim_) {
       parts.emplace_back("first in the queue");
     }
     if (std::string plan = plan_news(settled); !plan.empty()) parts.push_back(std::move(plan));
-    return join(parts, ", ");
+    return join(parts, lack.empty() || !loop_jobs_.empty() ? ", " : "; ");
   }
 
   std::string consequence(const Moment& moment, const Running& running, Seconds settled) {
@@ -325,6 +335,12 @@ Story tell(const Finding& finding, std::size_t max_rows) {
   return Narrator(finding).tell(max_rows);
 }
 
+std::string rejection_of(const JobRecord& job) {
+  constexpr std::string_view kPreamble = "Batch job submission failed: ";
+  return printable(
+      job.rejection.substr(job.rejection.starts_with(kPreamble) ? kPreamble.size() : 0));
+}
+
 std::string past_tense(PreemptMode mode) {
   if (mode == PreemptMode::Suspend) return "suspended";
   return mode == PreemptMode::Requeue ? "requeued" : "cancelled";
@@ -334,7 +350,11 @@ std::string command_line(const Request& request) {
   Request rest = request;
   rest.nodelist.clear();
   rest.exclude.clear();
-  std::vector<std::string> words{std::string(to_string(request.command)), to_flags(rest)};
+  std::string flags = to_flags(rest);
+  constexpr std::string_view kWholeDays = "-00:00:00";
+  if (const std::size_t at = flags.find(kWholeDays); at != std::string::npos)
+    flags.replace(at, kWholeDays.size(), "-0");
+  std::vector<std::string> words{std::string(to_string(request.command)), flags};
   if (!request.nodelist.empty()) words.push_back("-w " + short_nodelist(request.nodelist));
   if (!request.exclude.empty()) words.push_back("-x " + short_nodelist(request.exclude));
   std::erase(words, "");

@@ -27,6 +27,8 @@ struct Story {
 // Up to the harm, or to the end of the loop's first turn. The middle of a longer one is left out.
 Story tell(const Finding& finding, std::size_t max_rows);
 
+// Slurm's words for refusing a job, without their preamble.
+std::string rejection_of(const JobRecord& job);
 // "requeued"
 std::string past_tense(PreemptMode mode);
 

@@ -103,7 +103,7 @@ std::string finding_text(const Finding& finding, Form form, const TextOptions& o
   }
   const Story story = form == Form::Full ? tell(finding, options.verbose ? 60 : 12) : Story{};
   if (story.rows.empty()) {
-    text += field("e.g", synopsis(finding));
+    text += field("how", synopsis(finding));
   } else {
     text += "\n" + story_table(story, style, kColumns) + "\n";
   }

@@ -64,6 +64,12 @@ std::string fix_verdict(Verdict verdict) {
   return "stops this trace, not proved";
 }
 
+bool only_notes(const CheckResult& result, const std::string& property) {
+  // The findings are gravest first.
+  const auto gravest = std::ranges::find(result.findings, property, &Finding::property);
+  return gravest != result.findings.end() && gravest->severity == Severity::Note;
+}
+
 bool is_claim(const PropertyResult& result) {
   return result.verdict == Verdict::Proved || result.verdict == Verdict::Bounded;
 }
@@ -202,12 +208,11 @@ std::string refusal_text(const Site& site, const Diagnostic& refusal) {
 std::string missing_accounting(const Site& site) {
   const Accounting& known = site.accounting;
   if (!*site.enforce.uses_database || (known.associations_known && known.qos_known)) return {};
-  if (known.qos_known) return "the accounts were not supplied, so their limits are unchecked";
+  if (known.qos_known) return "no accounts, so their limits are unchecked";
   if (known.associations_known) {
-    return "the QOS definitions were not supplied, so their limits, priorities and Preempt lists "
-           "are unchecked";
+    return "no QOS definitions, so their limits and rules are unchecked";
   }
-  return "no accounting data was supplied, so account limits and QOS rules are unchecked";
+  return "no accounting data, so limits and QOS rules are unchecked";
 }
 
 std::vector<std::string> export_commands(const Site& site) {
@@ -253,16 +258,15 @@ std::vector<Caveat> caveats_of(const CheckResult& result, bool verbose) {
   add_assumptions(result, verbose, caveats);
   add_not_modelled(site, verbose, caveats);
   if (const std::string missing = missing_accounting(site); !missing.empty()) {
-    caveats.push_back({"not seen", missing + ". Export, then pass each file with --accounting:",
-                       export_commands(site)});
+    caveats.push_back({"missing", missing + "; give --accounting these:", export_commands(site)});
   }
   std::vector<std::string> cut;
   for (const Location& cell : site.accounting.unknown_values) {
     cut.push_back(fmt::format("{} ({})", printable(cell.setting), place_of(cell)));
   }
   if (!cut.empty()) {
-    caveats.push_back({"not seen", "sacctmgr cut " + listed(cut, verbose ? cut.size() : 2) +
-                                       " short; export with -P"});
+    caveats.push_back({"missing", "sacctmgr cut " + listed(cut, verbose ? cut.size() : 2) +
+                                      " short; export with -P"});
   }
   return caveats;
 }
@@ -278,7 +282,10 @@ std::vector<Tally> tally(const CheckResult& result) {
     if (names.empty()) continue;
     if (verdict != Verdict::NotApplicable) {
       for (const std::string& name : names)
-        tallies.push_back({verdict, name + " " + to_string(verdict)});
+        tallies.push_back(
+            {verdict,
+             name + " " + to_string(verdict) +
+                 (verdict == Verdict::Violated && only_notes(result, name) ? " (note)" : "")});
     } else {
       tallies.push_back(
           {verdict,

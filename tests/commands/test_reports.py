@@ -29,7 +29,7 @@ class Text(CommandTest):
         for expected in (r"\Aread slurm.conf and sacctmgr.txt in .*: 4 nodes, 1 partition\nSlurm \d",
                          r"^error: .*\s+\[starvation-group-limit-lab\]$",
                          r"^  --> sacctmgr.txt:1  add account lab GrpTRES=node=2$",
-                         r"^ +time +user +event +account lab ",
+                         r"^ +time +user +event +account lab  ",
                          r"sbatch .*-N2.* [12]/2 +pends \(AssocGrpNodeLimit\)",
                          r"^ [┌│] .* ends( early)? +1/2 +needs 2, the limit leaves 1$",
                          r"^ └ ", r"repeats\s+every",
