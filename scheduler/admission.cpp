@@ -92,11 +92,11 @@ void Admission::admit(Job& job, JobRecord& record) {
   }
   job.entries.reserve(submission.entries.size());
   for (QueueEntry& queued : submission.entries) {
-    job.entries.push_back(entry_of(job, std::move(queued), submission.time_limit));
+    job.entries.push_back(entry_of(job, std::move(queued)));
   }
 }
 
-Entry Admission::entry_of(Job& job, QueueEntry&& queued, const Setting<Minutes>& time_limit) {
+Entry Admission::entry_of(Job& job, QueueEntry&& queued) {
   Entry entry{std::move(queued)};
   const Demand& demand = entry.demand;
   entry.job = &job;
@@ -111,15 +111,6 @@ Entry Admission::entry_of(Job& job, QueueEntry&& queued, const Setting<Minutes>&
   if (!demand.required.empty()) entry.required = Bits::of(cluster_.size(), demand.required);
   set_sharing(site_, job.request(), entry);
   entry.queueable = !entry.barred || only_lists_bar(site_, entry);
-
-  // SUB-4: a job that is left to MaxTime gets that of the partition it starts in.
-  const Partition& first = job.entries.empty() ? *entry.partition : *job.entries.front().partition;
-  const bool by_max_time = !job.request().time && !first.default_time->has_value() &&
-                           *time_limit == *first.max_time &&
-                           time_limit.origin == first.max_time.origin;
-  entry.time_limit = by_max_time
-                         ? entry.partition->default_time->value_or(*entry.partition->max_time)
-                         : *time_limit;
   return entry;
 }
 

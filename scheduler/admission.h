@@ -21,7 +21,7 @@ class Admission {
   const std::vector<bool>& limited() const { return limited_; }
 
  private:
-  Entry entry_of(Job& job, QueueEntry&& queued, const Setting<Minutes>& time_limit);
+  Entry entry_of(Job& job, QueueEntry&& queued);
   const Terms& terms_of(const Job& job, const Credentials& credentials);
   int pool_id(Pool pool, const Job& job);
   std::shared_ptr<const Bits> nodes_of(const std::vector<NodeClassId>& classes);

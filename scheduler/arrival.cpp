@@ -88,7 +88,7 @@ void start_at_once(State& state, Job& job) {
     return one->tier() > other->tier();
   });
   for (Entry* entry : entries) {
-    attempt_start(state, *entry, state.cluster.up(), entry->time_limit, Pass::Submission);
+    attempt_start(state, *entry, state.cluster.up(), *entry->time_limit, Pass::Submission);
     if (!job.pending() || job.preempted_at == state.now) return;
   }
 }
@@ -159,7 +159,7 @@ void adopt_job(State& state, Job& job, const RunningAtStart& running) {
   }
   if (placement) {
     std::unique_ptr<Allocation> allocation = lay_out(Scene{state.cluster}, entry, *placement);
-    allocation->time_limit = entry.time_limit;
+    allocation->time_limit = *entry.time_limit;
     start_job(state, std::move(allocation), Pass::Main, running.start);
   }
   publish_reasons(state);

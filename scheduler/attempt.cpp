@@ -126,10 +126,27 @@ TresVector assumed_charge(const State& state, const Entry& entry) {
   return charge;
 }
 
+void reclaim_licenses(State& state, Entry& entry, Pass pass) {
+  if (!*state.site.preempt.reclaim_licenses) return;
+  Ledger after = state.ledger;
+  Allocations victims;
+  for (const Allocation* candidate : preemption_candidates(state.cluster, entry, state.now)) {
+    const int lacking = after.short_license(entry);
+    if (lacking == kNone) break;
+    const PreemptMode mode = candidate->entry->terms->preempt_mode;
+    if (mode == PreemptMode::Off || mode == PreemptMode::Suspend) continue;
+    if (!holds_license(*candidate->entry, state.site.licenses[lacking])) continue;
+    after.count_licenses(*candidate->entry, -1);
+    victims.push_back(candidate);
+  }
+  if (after.short_license(entry) != kNone || screen(state, entry, *entry.time_limit, pass)) return;
+  preempt_for(state, *entry.job, victims, pass);
+}
+
 bool test_at_submission(State& state, Entry& entry) {
-  if (screen(state, entry, entry.time_limit, Pass::Submission)) return false;
+  if (screen(state, entry, *entry.time_limit, Pass::Submission)) return false;
   const Cluster& cluster = state.cluster;
-  const Bits usable = usable_nodes(state, entry, cluster.up(), entry.time_limit);
+  const Bits usable = usable_nodes(state, entry, cluster.up(), *entry.time_limit);
   Bits open = open_nodes(cluster, entry, usable);
   add_exclusive_victims(preemption_candidates(cluster, entry, state.now), usable, open);
   const std::optional<Claim>& alone = claim_alone(cluster, entry);
@@ -161,6 +178,7 @@ Outcome attempt_start(State& state, Entry& entry, const Bits& available, Minutes
       return Outcome::OverLimit;
     }
   }
+  for (const Allocation* victim : selection->suspended) victim->job().keeps_end = true;
   if (!selection->victims.empty()) {
     preempt_for(state, job, selection->victims, pass);
     return Outcome::Busy;

@@ -17,6 +17,8 @@ bool passes_node_cap(State& state, Entry& entry, Pass pass);
 // The charge that Slurm assumes for a job for which it has no nodes.
 TresVector assumed_charge(const State& state, const Entry& entry);
 
+// PRE-13: under reclaim_licenses, preempts the holders of what the job lacks, if they have enough.
+void reclaim_licenses(State& state, Entry& entry, Pass pass);
 // Whether the job could run on the nodes that are open to it, whatever is in use on them.
 bool test_at_submission(State& state, Entry& entry);
 // `available` is the nodes that are up and that the pass has not withdrawn. May preempt.

@@ -30,9 +30,10 @@ struct Search {
   Seconds later = kNever;  // the next time to try
 
   Seconds start = kNever;
-  bool moves = false;  // with the clock
-  Bits open{};         // the nodes that it could choose from
-  Claim claim{};
+  bool moves = false;     // with the clock
+  Bits open{};            // the nodes that it could choose from
+  Placement placement{};  // until a job is stopped
+  Bits nodes{};
 };
 
 enum class Step { Started, Reserved, Dropped };
@@ -106,9 +107,9 @@ class Cycle {
   bool rest_matters(std::size_t next) {
     if (state_.options.explain) return true;
     if (ended_by_ != nullptr) return false;
-    const bool leaves_marks = *site_.enforce.limits || *site_.priority.weight_job_size > 0;
+    const bool leaves_marks = state_.has_limits || *site_.priority.weight_job_size > 0;
     if (leaves_marks && order_.size() <= kShortQueue) return true;
-    if (*site_.enforce.limits && (*settings_.assoc_limit_stop || state_.has_interactive_jobs)) {
+    if (state_.has_limits && (*settings_.assoc_limit_stop || state_.has_interactive_jobs)) {
       return true;
     }
     if (!report_.updates && !planned_idle_) return true;
@@ -130,7 +131,7 @@ class Cycle {
   }
 
   Minutes least_time_limit(const Entry& entry) const {
-    return std::min(entry.time_limit, entry.job->request().time_min.value_or(kUnlimited));
+    return std::min(*entry.time_limit, entry.job->request().time_min.value_or(kUnlimited));
   }
 
   // BF-3, BF-11, BF-16
@@ -211,7 +212,7 @@ class Cycle {
     horizon_.note_boundary(search.start, from, search.moves);
     horizon_.note_boundary(search.start + search.duration, to, search.moves);
     if (search.start > window_end_) return drop(search, "BF-7", settings_.bf_window.origin);
-    if (search.start > now_ && plan_.collides(search.entry, search.claim.nodes, from, to)) {
+    if (search.start > now_ && plan_.collides(search.entry, search.nodes, from, to)) {
       search.later = search.start > trial ? search.start : trial + resolution_;
       return std::nullopt;
     }
@@ -255,7 +256,7 @@ class Cycle {
   bool estimate(Search& search, Seconds trial) {
     Entry& entry = search.entry;
     if (!std::exchange(search.tested, true)) ++tested_;
-    const std::optional<Estimate> found =
+    std::optional<Estimate> found =
         will_run(state_.cluster, entry, search.open,
                  {now_, trial, search.later, search.now_only, state_.options.exact_estimates});
     if (!found) return false;
@@ -264,10 +265,9 @@ class Cycle {
     horizon_.note(found->start, found->follows_clock);
     search.start = std::max(trial, found->start);
     search.moves = trial >= found->start ? horizon_.moves(trial) : found->follows_clock;
-    search.claim = entry.terms->limits.empty()
-                       ? Claim{{}, found->placement.nodes(state_.cluster.size())}
-                       : claim_of(Scene{state_.cluster}, entry, found->placement);
-    if (search.start <= now_ && search.claim.nodes.overlaps(state_.completing_nodes)) {
+    search.placement = std::move(found->placement);
+    search.nodes = search.placement.nodes(state_.cluster.size());
+    if (search.start <= now_ && search.nodes.overlaps(state_.completing_nodes)) {
       search.start = now_ + 1;
       search.later = kNever;
     }
@@ -307,15 +307,15 @@ class Cycle {
   Minutes granted_time_limit(const Search& search) const {
     const Entry& entry = search.entry;
     Minutes least = least_time_limit(entry);
-    if (least == entry.time_limit || !has(site_.release, Behaviour::BackfillExtendsTimeMin)) {
+    if (least == *entry.time_limit || !has(site_.release, Behaviour::BackfillExtendsTimeMin)) {
       return least;
     }
     Minutes too_long =
-        std::min({entry.time_limit, *entry.partition->max_time, kYear / kMinute}) + 1;
+        std::min({*entry.time_limit, *entry.partition->max_time, kYear / kMinute}) + 1;
     while (too_long - least > 1) {
       const Minutes middle = (least + too_long) / 2;
-      (plan_.collides(entry, search.claim.nodes, now_, now_ + middle * kMinute) ? too_long
-                                                                                : least) = middle;
+      (plan_.collides(entry, search.nodes, now_, now_ + middle * kMinute) ? too_long : least) =
+          middle;
     }
     return least;
   }
@@ -329,11 +329,17 @@ class Cycle {
     blocked_until_[limit.qos] = std::max(blocked_until_[limit.qos], until);
   }
 
+  // A start that preempted has changed the cluster under the placement.
+  TresVector charge_of(const Search& search) const {
+    const Entry& entry = search.entry;
+    if (entry.job->preempted_in_pass == state_.passes) return assumed_charge(state_, entry);
+    return claim_of(Scene{state_.cluster}, entry, search.placement).charge;
+  }
+
   Step reserve(Search& search, Seconds from, Seconds to) {
     Entry& entry = search.entry;
-    const Claim& claim = search.claim;
     if (!*settings_.assoc_limit_stop && !entry.terms->limits.empty() &&
-        !passes_limits_after_selection(state_, entry, least_time_limit(entry), claim.charge,
+        !passes_limits_after_selection(state_, entry, least_time_limit(entry), charge_of(search),
                                        entry.required ? &*entry.required : nullptr,
                                        Pass::Backfill)) {
       return drop(search, "BF-12");
@@ -345,17 +351,17 @@ class Cycle {
     if (*most > 0 && reservations_[entry.partition_id()]++ >= *most) {
       return drop(search, "BF-10", most.origin);
     }
-    planned_idle_ |= !claim.nodes.within(state_.cluster.busy());
+    planned_idle_ |= !search.nodes.within(state_.cluster.busy());
     const bool first = planned_.insert(entry.job).second;
     if (!first && *settings_.bf_one_resv_per_job) return Step::Reserved;
     if (plan_.records() >= *settings_.bf_node_space_size) {
       ended_by_ = &settings_.bf_node_space_size;
       return drop(search, "BF-8", ended_by_->origin);
     }
-    plan_.reserve(entry, claim.nodes, from, to);
+    plan_.reserve(entry, search.nodes, from, to);
     ++plan_version_;
     if (state_.options.explain && first) {
-      plans_[entry.job] = from < plan_.end() ? Plan{now_, search.start, claim.nodes.list()}
+      plans_[entry.job] = from < plan_.end() ? Plan{now_, search.start, search.nodes.list()}
                                              : Plan{now_, search.start, {}, "BF-7"};
     }
     return Step::Reserved;

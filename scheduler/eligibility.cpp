@@ -127,7 +127,7 @@ void enter_pending(State& state, Job& job) {
   if (job.begin != kNever) state.alarms.push(job.begin);
   for (const Reservation& reservation : state.site.reservations) {
     for (const Entry& entry : job.entries) {
-      state.alarms.push(reservation.start - span_of(entry.time_limit) + 1);
+      state.alarms.push(reservation.start - span_of(*entry.time_limit) + 1);
     }
   }
   const auto by_number = [](const Job* one, const Job* other) {

@@ -108,6 +108,7 @@ void announce_gang_victims(State& state, const Allocation& allocation) {
 void join_gang(State& state, Job& job) {
   if (!*state.site.preempt.gang) return;
   state.gangs[job.allocation->entry->partition_id()].push_back({&job});
+  ++state.gang_version;
   ActiveRow(state).settle(false);
 }
 
@@ -115,6 +116,7 @@ void leave_gang(State& state, Job& job) {
   if (!*state.site.preempt.gang) return;
   std::erase_if(state.gangs[job.allocation->entry->partition_id()],
                 [&](const GangMember& member) { return member.job == &job; });
+  ++state.gang_version;
   ActiveRow(state).settle(false);
 }
 

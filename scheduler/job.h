@@ -51,7 +51,6 @@ struct Entry : QueueEntry {
   std::shared_ptr<const Bits> eligible;  // SEL-3
   std::shared_ptr<const Bits> partition_nodes;
   std::optional<Bits> required;
-  Minutes time_limit = kUnlimited;
   Sharing sharing = Sharing::OneRow;
   bool unshared = false;      // no other job may join it on a node
   bool queueable = true;      // ORD-6; the account and QOS lists alone leave a job in the queue
@@ -88,6 +87,7 @@ struct Allocation : Claim {
   int row = 0;       // SEL-5
   bool shares_cores = false;
   bool suspended = false;
+  bool exempt = false;  // from suspension, for now (PRE-6)
 
   Job& job() const { return *entry->job; }
 };
@@ -155,6 +155,7 @@ struct Job {
   Seconds ran = 0;  // before `resumed`
   Seconds resumed = 0;
   bool signalled = false;
+  bool keeps_end = false;  // it was chosen as a victim, so suspension does not extend its time
   bool requeued = false;
   bool succeeded = false;
 

@@ -162,6 +162,7 @@ std::vector<GresRequest> typed_gres(const Site& site, const Holding& holding) {
 std::unique_ptr<Allocation> lay_out(const Scene& scene, const Entry& entry,
                                     const Placement& placement) {
   const Site& site = scene.cluster.site();
+  const bool linear = *site.select.type == SelectType::Linear;
   const Try& found_by = placement.found_by;
   auto allocation = std::make_unique<Allocation>();
   allocation->entry = &entry;
@@ -175,17 +176,20 @@ std::unique_ptr<Allocation> lay_out(const Scene& scene, const Entry& entry,
     const Scene& seen = entry.demand.takes_all_cpus ? vacant : scene;
     const Bits open =
         scene.cluster.names_cores() ? open_cores(seen, entry, segment, found_by) : Bits();
-    Holding holding{.begin = portion.pick.begin,
-                    .end = portion.pick.end,
-                    .cpus = share.cpus,
-                    .core_count = share.cores,
-                    .memory = entry.demand.tracks_memory ? share.memory : 0,
-                    .gres = pick_devices(scene, segment, share.gres, open)};
+    Holding holding{
+        .begin = portion.pick.begin,
+        .end = portion.pick.end,
+        .cpus = share.cpus,
+        .core_count = share.cores,
+        .memory = entry.demand.tracks_memory ? share.memory : 0,
+        .gres = pick_devices(scene, segment, linear ? entry.demand.gres : share.gres, open)};
     if (scene.cluster.names_cores()) {
       holding.cores = pick_cores(site.node_classes[segment.node_class], entry.demand, holding, open,
                                  found_by.binds);
     }
+    // select/linear tests limits against a node's GRES, but records no use of them.
     share.gres = typed_gres(site, holding);
+    if (linear) share.gres.clear();
     add_to_claim(site, *allocation, portion.pick, share);
     allocation->holdings.push_back(std::move(holding));
   }

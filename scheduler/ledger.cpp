@@ -22,6 +22,12 @@ const BoundLimit* first_limit(const Terms& terms, Stops stops) {
 
 }  // namespace
 
+bool holds_license(const Entry& entry, const License& license) {
+  const std::vector<LicenseRequest>& held = entry.demand.licenses;
+  return std::any_of(held.begin(), held.end(),
+                     [&](const LicenseRequest& request) { return request.name == license.name; });
+}
+
 bool is_accrue_limit(const BoundLimit& limit) {
   return limit.kind == GrpJobsAccrue || limit.kind == MaxJobsAccruePerUser ||
          limit.kind == MaxJobsAccruePerAccount;

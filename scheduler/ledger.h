@@ -62,6 +62,7 @@ class Ledger {
   std::vector<Count> licenses_;
 };
 
+bool holds_license(const Entry& entry, const License& license);
 bool is_accrue_limit(const BoundLimit& limit);
 
 }  // namespace sverify::scheduler

@@ -71,7 +71,7 @@ void finish(State& state, Job& job, const char* outcome) {
 
 // PRE-9
 void requeue(State& state, Job& job) {
-  job.requeued = job.signalled = job.sized = false;
+  job.requeued = job.signalled = job.keeps_end = job.sized = false;
   job.submit = state.now + (job.submit == state.now ? 1 : 0);
   job.begin = state.now + *state.site.preempt.requeue_delay + 1;
   enter_pending(state, job);
@@ -85,7 +85,7 @@ bool can_requeue(const Site& site, const Job& job) {
 
 void signal(State& state, Job& victim, JobId by) {
   if (victim.signalled) return;
-  victim.signalled = true;
+  victim.signalled = victim.keeps_end = true;
   const PreemptMode mode =
       can_requeue(state.site, victim) ? PreemptMode::Requeue : PreemptMode::Cancel;
   state.record(victim).preemptions.push_back({by, mode, state.now});
@@ -94,7 +94,7 @@ void signal(State& state, Job& victim, JobId by) {
 Seconds overrun_time(const Allocation& allocation) {
   const Job& job = allocation.job();
   if (allocation.suspended) return kNever;
-  if (job.signalled) return allocation.end;
+  if (job.keeps_end) return allocation.end;
   const Minutes over = allocation.entry->terms->over_time_limit;
   const bool endless = allocation.time_limit >= kUnlimited || over >= kUnlimited;
   return std::min(endless ? kNever : allocation.end + over * kMinute,
@@ -131,6 +131,9 @@ void start_job(State& state, std::unique_ptr<Allocation> allocation, Pass pass, 
   run_from(state, job, start);
   if (*state.site.preempt.type != PreemptType::None && held.entry->terms->exempt_time > 0) {
     state.alarms.push(start + held.entry->terms->exempt_time);
+    held.exempt = held.entry->terms->preempt_mode == PreemptMode::Suspend &&
+                  start + held.entry->terms->exempt_time > state.now &&
+                  has(state.site.release, Behaviour::ExemptTimeCoversSuspension);
   }
   if (job.array != nullptr) {
     ++job.array->running_tasks;
@@ -236,8 +239,12 @@ void suspend_job(State& state, Job& job, JobId by) {
   job.script_end = kNever;
   state.updated_at = state.now;
   state.record(job).state = "SUSPENDED";
-  if (!job.signalled) {
-    state.record(job).preemptions.push_back({by, PreemptMode::Suspend, state.now, state.now});
+  if (job.signalled) return;
+  std::vector<Preemption>& preemptions = state.record(job).preemptions;
+  if (!preemptions.empty() && preemptions.back().resumed == state.now) {
+    preemptions.back().resumed = kNever;
+  } else {
+    preemptions.push_back({by, PreemptMode::Suspend, state.now, state.now});
   }
 }
 
@@ -245,14 +252,32 @@ void resume_job(State& state, Job& job) {
   state.will_change();
   Allocation& held = *job.allocation;
   held.suspended = false;
-  if (!job.signalled) {
-    held.end = state.now + span_of(held.time_limit) - job.ran;
-    state.record(job).preemptions.back().resumed = state.now;
-  }
+  if (!job.keeps_end) held.end = state.now + span_of(held.time_limit) - job.ran;
+  if (!job.signalled) state.record(job).preemptions.back().resumed = state.now;
   state.cluster.update(held);
   run_from(state, job, state.now);
   state.updated_at = state.now;
   state.record(job).state = "RUNNING";
+}
+
+void take_turns(State& state, Job& job, Seconds elapsed, Seconds ran) {
+  if (ran == elapsed) return;
+  state.will_change();
+  Allocation& held = *job.allocation;
+  if (!job.keeps_end) held.end += elapsed - ran;
+  state.cluster.update(held);
+  job.ran += ran;
+  if (held.suspended) return;
+  job.ran += state.now - job.resumed - elapsed;
+  run_from(state, job, state.now);
+}
+
+void end_exemptions(State& state) {
+  for (const Allocation* allocation : state.cluster.allocations()) {
+    if (allocation->start + allocation->entry->terms->exempt_time <= state.now) {
+      allocation->job().allocation->exempt = false;
+    }
+  }
 }
 
 void enforce_time_limits(State& state) {
@@ -265,8 +290,9 @@ void enforce_time_limits(State& state) {
   }
   state.overdrawn = false;
   for (Job* job : due) {
-    if (job->signalled) {
-      evict_job(state, *job, kNone);
+    if (job->keeps_end) {
+      const std::vector<Preemption>& earlier = state.record(*job).preemptions;
+      evict_job(state, *job, earlier.empty() ? kNone : earlier.back().by);
     } else {
       stop_job(state, *job, "TIMEOUT");
     }

@@ -22,6 +22,9 @@ void preempt_job(State& state, Job& victim, JobId by);
 void evict_job(State& state, Job& victim, JobId by);
 void suspend_job(State& state, Job& job, JobId by);
 void resume_job(State& state, Job& job);
+// Of the last `elapsed` seconds, in which it was not seen to change, the job ran only `ran`.
+void take_turns(State& state, Job& job, Seconds elapsed, Seconds ran);
+void end_exemptions(State& state);
 
 // The check of time limits, every 30 s (BF-15).
 void enforce_time_limits(State& state);

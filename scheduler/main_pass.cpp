@@ -33,7 +33,7 @@ class MainPass {
   bool try_entry(Entry& entry) {
     if (entry.job->preempted_in_pass == state_.passes || !within_depth(entry)) return false;
     if (waits_for_backfill(entry) || !reaches_selection(entry)) return false;
-    const Outcome outcome = attempt_start(state_, entry, available_, entry.time_limit, Pass::Main);
+    const Outcome outcome = attempt_start(state_, entry, available_, *entry.time_limit, Pass::Main);
     if (outcome == Outcome::Started) return true;
     report_.updates |= outcome == Outcome::Unavailable || outcome == Outcome::Barred;
     if (outcome == Outcome::Impossible && entry.job->entries.size() == 1) hold_for_good(*entry.job);
@@ -78,8 +78,8 @@ class MainPass {
   // BF-16: only its --time-min is within MaxTime.
   bool waits_for_backfill(const Entry& entry) const {
     return entry.job->request().time_min &&
-           entry.time_limit > *longest_time_limit(state_.site, entry.credentials) &&
-           entry.time_limit > *entry.partition->max_time;
+           *entry.time_limit > *longest_time_limit(state_.site, entry.credentials) &&
+           *entry.time_limit > *entry.partition->max_time;
   }
 
   bool reaches_selection(Entry& entry) {
@@ -96,7 +96,7 @@ class MainPass {
       return false;
     }
     if (job.reason.is_limit() &&
-        !passes_limits_before_selection(state_, entry, entry.time_limit, Pass::Main)) {
+        !passes_limits_before_selection(state_, entry, *entry.time_limit, Pass::Main)) {
       return false;
     }
     if (job.reason.kind == Reason::NodesUnavailable && entry.required &&
@@ -140,13 +140,12 @@ class MainPass {
     hold(state_, *entry.job, {Reason::Licenses}, Pass::Main, [&] {
       Cause cause{ended_ ? "MAIN-11" : "MAIN-7", {}, license.origin};
       for (const Allocation* other : state_.cluster.allocations()) {
-        for (const LicenseRequest& held : other->entry->demand.licenses) {
-          if (held.name == license.name) cause.blockers.push_back(other->job().id);
-        }
+        if (holds_license(*other->entry, license)) cause.blockers.push_back(other->job().id);
       }
       return cause;
     });
     report_.updates = true;
+    reclaim_licenses(state_, entry, Pass::Main);
     return false;
   }
 

@@ -64,29 +64,38 @@ class Search {
   }
   bool done() const { return most_nodes_ <= 0 || (nodes_ <= 0 && cpus_ <= 0 && gpus_ <= 0); }
 
-  // A node gives all that it has, but leaves a core's worth of work for each node still to come.
-  Count cpus_taken(const Offer& offer) const {
-    if (demand_.takes_all_cpus) return offer.cpus;
+  Count unit_of(const Offer& offer) const {
     const NodeClass& node = class_of(offer);
-    Count unit = cpus_per_core(demand_, node);
-    if (demand_.unit == AllocationUnit::Socket) unit *= node.cores_per_socket;
-    const Count spare = cpus_ - std::max<Count>(least_nodes_ - 1, 0) * unit;
-    const Count for_gpus = std::min(offer.gpus, gpus_) * demand_.cpus_per_gpu;
-    return std::min(offer.cpus, std::max({spare, demand_.min_cpus_per_node, for_gpus}));
+    return cpus_per_core(demand_, node) *
+           (demand_.unit == AllocationUnit::Socket ? node.cores_per_socket : 1);
   }
 
-  // How many more nodes would give the same `cpus` before anything else changes.
+  // A node gives all that it has, but leaves a core's worth of work for each node still to come.
+  Count spare_cpus(const Offer& offer) const {
+    return cpus_ - std::max<Count>(least_nodes_ - 1, 0) * unit_of(offer);
+  }
+
+  Count cpus_taken(const Offer& offer) const {
+    if (demand_.takes_all_cpus) return offer.cpus;
+    const Count for_gpus = std::min(offer.gpus, gpus_) * demand_.cpus_per_gpu;
+    return std::min(offer.cpus, std::max({spare_cpus(offer), demand_.min_cpus_per_node, for_gpus}));
+  }
+
+  // At least this many nodes in a row would each give `cpus`, and none would be the last.
   Count alike(const Offer& offer, Count cpus) const {
-    if (offer.gpus > 0 || (!demand_.takes_all_cpus && cpus != offer.cpus)) {
-      const bool at_floor = offer.gpus == 0 && cpus == demand_.min_cpus_per_node &&
-                            cpus >= cpus_per_core(demand_, class_of(offer)) &&
-                            demand_.unit != AllocationUnit::Socket;
-      return at_floor ? std::min(nodes_, most_nodes_) - 1 : 1;
-    }
-    const Count wanted = std::min(std::max(nodes_, ceil_div(cpus_, cpus)), most_nodes_) - 1;
-    if (demand_.takes_all_cpus || cpus == demand_.min_cpus_per_node) return wanted;
-    const Count kept = least_nodes_ * class_of(offer).usable_cpus();
-    return std::min(wanted, (cpus_ - kept) / cpus);
+    const Count for_gpus = offer.gpus > 0 ? gpus_ / offer.gpus : 0;
+    const Count wanted =
+        std::min(std::max({nodes_, ceil_div(cpus_, cpus), for_gpus}), most_nodes_) - 1;
+    const Count floor = demand_.min_cpus_per_node;
+    if (demand_.takes_all_cpus || offer.cpus == floor) return wanted;
+    if (offer.gpus * demand_.cpus_per_gpu > floor) return 1;
+    const Count spare = spare_cpus(offer);
+    const Count gain = (least_nodes_ > 1 ? unit_of(offer) : 0) - cpus;  // of `spare`, per node
+    const Count steady = least_nodes_ > 1 ? std::min(wanted, least_nodes_) : wanted;
+    if (cpus == floor) return gain <= 0 ? steady : std::min(steady, (floor - spare) / gain + 1);
+    if (cpus == offer.cpus)
+      return gain >= 0 ? steady : std::min(steady, (spare - cpus) / -gain + 1);
+    return gain == 0 ? steady : 1;
   }
 
   void take(const Offer& offer, bool backwards = false, bool last_must_suffice = false) {

@@ -103,7 +103,8 @@ class Room {
     if (try_.avoid == Try::Avoid::AllJobs) return true;
     const Count tier = other.entry->tier();
     if (*site_.preempt.type == PreemptType::PartitionPrio &&
-        (tier > entry_.tier() || *other.entry->partition->preempt_mode == PreemptMode::Off)) {
+        (tier > entry_.tier() || other.exempt ||
+         *other.entry->partition->preempt_mode == PreemptMode::Off)) {
       return true;
     }
     if (try_.avoid == Try::Avoid::Tiers) return try_.floor <= tier && tier <= entry_.tier();

@@ -115,10 +115,12 @@ std::optional<Selection> select_victims(const Cluster& cluster, const Entry& ent
     Selection selection{.placement = found->placement, .supposed = true};
     for (std::size_t i = 0; i <= found->last; ++i) {
       const Allocation* const victim = candidates[i];
-      const bool in_gang = mode_of(victim) == PreemptMode::Suspend && *site.preempt.gang;
-      const bool goes =
-          linear ? mode_of(victim) != PreemptMode::Off && !in_gang : is_killed(victim);
-      if (goes && victim->nodes.overlaps(chosen)) selection.victims.push_back(victim);
+      if (!victim->nodes.overlaps(chosen)) continue;
+      if (linear && mode_of(victim) == PreemptMode::Suspend && *site.preempt.gang) {
+        selection.suspended.push_back(victim);
+      } else if (linear ? mode_of(victim) != PreemptMode::Off : is_killed(victim)) {
+        selection.victims.push_back(victim);
+      }
     }
     return selection;
   }

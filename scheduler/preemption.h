@@ -12,8 +12,9 @@ using Allocations = std::vector<const Allocation*>;
 
 struct Selection {
   Placement placement;
-  Allocations victims;    // to be cancelled or requeued
-  bool supposed = false;  // the placement needs jobs to go or to be suspended
+  Allocations victims;      // to be cancelled or requeued
+  Allocations suspended{};  // those that select/linear names for the gang scheduler
+  bool supposed = false;    // the placement needs jobs to go or to be suspended
 };
 
 // PRE-2, at the present priorities.

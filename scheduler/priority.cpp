@@ -130,7 +130,7 @@ double PriorityFormula::size_factor(const Entry& entry) const {
   const double by_cpus = cpus / real(all[kCpu]);
   const double by_nodes = real(entry.requested[kNode]) / real(all[kNode]);
   const double size = *site_->priority.small_relative_to_time
-                          ? std::max(by_cpus, by_nodes) / real(entry.time_limit)
+                          ? std::max(by_cpus, by_nodes) / real(*entry.time_limit)
                           : (by_nodes + by_cpus) / 2;
   return std::clamp(*site_->priority.favor_small ? 1 - size : size, 0.0, 1.0);
 }

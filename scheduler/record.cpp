@@ -123,6 +123,9 @@ void publish_reasons(State& state) {
     if (job->reason != job->shown) {
       changed = true;
       job->shown = job->reason;
+      if (state.options.reasons && !state.options.explain && job->reason.kind != Reason::None) {
+        record_wait(state, *job, {state.now});
+      }
       if (is_logged(job->reason) && job->reason != job->logged) {
         job->logged = job->reason;
         state.reason_unlogged = true;

@@ -93,8 +93,8 @@ class Outlook {
       const TresVector& charge = entry->last_charge.empty() ? entry->requested : entry->last_charge;
       const auto verdict = [&](const PastUse& use) {
         return std::pair(
-            state_.ledger.stops_before_selection(*entry, entry->time_limit, use),
-            state_.ledger.stops_after_selection({*entry, entry->time_limit, charge}, use));
+            state_.ledger.stops_before_selection(*entry, *entry->time_limit, use),
+            state_.ledger.stops_after_selection({*entry, *entry->time_limit, charge}, use));
       };
       if (verdict(past) != verdict(state_.past)) return true;
     }

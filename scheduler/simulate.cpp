@@ -35,7 +35,8 @@ class Player {
     for (;;) {
       play_second();
       if (observer != nullptr && observer->done()) break;
-      const Seconds next = timers_.next_due(next_event());
+      const Seconds next =
+          state_.options.every_pass ? state_.now + 1 : timers_.next_due(next_event());
       if (next > until_) break;
       timers_.advance_to(next);
     }
@@ -56,6 +57,7 @@ class Player {
   void play_second() {
     for (; !state_.alarms.empty() && state_.alarms.top() <= state_.now; state_.alarms.pop()) {
       state_.will_change();
+      end_exemptions(state_);
     }
     end_scripts();
     std::vector<Job*> too_early;

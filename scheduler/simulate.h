@@ -23,6 +23,8 @@ struct SimulateOptions {
   bool explain = true;           // record waits, plans, priorities and queue orders
   std::vector<RunningAtStart> running;
   Observer* observer = nullptr;
+  bool reasons = false;     // without `explain`, still record each change of pending reason
+  bool every_pass = false;  // skip no second and no pass: slow, and only a check on the skipping
 };
 
 // Has no global state, so runs may go on in several threads.

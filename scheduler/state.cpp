@@ -31,7 +31,10 @@ State::State(const Site& site, const Trace& trace, const SimulateOptions& option
     job.trace = &traced;
     admission.admit(job, record(job));
     has_interactive_jobs |= traced.request.command != Command::Sbatch;
-    for (const Entry& entry : job.entries) limits_decay |= entry.terms->limits_decay;
+    for (const Entry& entry : job.entries) {
+      has_limits |= !entry.terms->limits.empty();
+      limits_decay |= entry.terms->limits_decay;
+    }
   }
   ledger = Ledger(site, admission.limited());
   formula = PriorityFormula(cluster, admission.pools());

@@ -38,6 +38,7 @@ struct State {
   std::deque<Job> jobs;  // by JobId
   std::vector<Job*> by_number{nullptr};
   Count live_jobs = 0;
+  bool has_limits = false;
   bool has_interactive_jobs = false;
   Cluster cluster;
   Admission admission;
@@ -52,6 +53,7 @@ struct State {
   std::vector<Job*> completing;  // stopped, but still on their nodes
   Bits completing_nodes;
   std::map<PartitionId, std::vector<GangMember>> gangs;
+  Count gang_version = 0;  // changes when a job joins or leaves
   bool time_slicing = false;
   bool overdrawn = false;  // some running job's budget is spent (LIM-7)
 

@@ -11,8 +11,8 @@ namespace {
 
 bool allow(const Ledger& ledger, const PastUse& past, const Entry& entry, const Claim& claim) {
   return ledger.short_license(entry) == kNone &&
-         ledger.stops_before_selection(entry, entry.time_limit, past) == nullptr &&
-         ledger.stops_after_selection({entry, entry.time_limit, claim.charge, &claim.nodes},
+         ledger.stops_before_selection(entry, *entry.time_limit, past) == nullptr &&
+         ledger.stops_after_selection({entry, *entry.time_limit, claim.charge, &claim.nodes},
                                       past) == nullptr;
 }
 
@@ -60,7 +60,7 @@ void Supposition::start(const Job& job) {
 
 Allocation& Supposition::add(std::unique_ptr<Allocation> allocation, Seconds start) {
   Allocation& added = *added_.emplace_back(std::move(allocation));
-  if (added.time_limit == 0) added.time_limit = added.entry->time_limit;
+  if (added.time_limit == 0) added.time_limit = *added.entry->time_limit;
   added.start = start;
   added.end = start + span_of(added.time_limit);
   cluster_->add(added);
@@ -71,7 +71,7 @@ Allocation& Supposition::add(std::unique_ptr<Allocation> allocation, Seconds sta
 
 Bits Supposition::usable(const Entry& entry, Seconds start) const {
   Bits nodes = *entry.eligible & cluster().up();
-  apply_reservations(state_.site, *entry.job, start, start + span_of(entry.time_limit), nodes);
+  apply_reservations(state_.site, *entry.job, start, start + span_of(*entry.time_limit), nodes);
   return nodes;
 }
 
@@ -169,7 +169,7 @@ Supposition::Slot Supposition::first_slot(const Entry& entry, Seconds before) co
     if (time >= before) break;
     if (own != nullptr && (time < own->start || time > own->end)) continue;
     scene.from = time;
-    scene.to = time + span_of(entry.time_limit);
+    scene.to = time + span_of(*entry.time_limit);
     Try attempt = first_try(entry);
     const std::optional<Bits> favoured = ledger().group_nodes(*entry.terms);
     if (favoured) attempt.favoured = &*favoured;

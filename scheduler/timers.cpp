@@ -4,7 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "scheduler/gang.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/refresh.h"
 
@@ -26,6 +25,7 @@ Timers::Timers(State& state)
       full_period_(*settings_.sched_interval < 0 ? 0
                                                  : std::max<Seconds>(*settings_.sched_interval, 1)),
       cycle_period_(std::max<Seconds>(*settings_.bf_interval, 1)),
+      slices_(state),
       last_request_(state.boot),
       last_cycle_(state.boot) {
   state.now = state.boot;
@@ -43,6 +43,7 @@ void Timers::advance_to(Seconds time) {
   }
   state_.now = time;
   refresh_priorities(state_, time - 1);
+  slices_.catch_up();
   clock_ = 0;
   last_pass_clock_ = -kNever;
 }
@@ -91,7 +92,7 @@ bool Timers::is_due(Thread thread) const {
     case Scheduler:
       return wanted_pass_.has_value();
     case TimeSlicer:
-      return *site.preempt.gang && on_beat(*site.preempt.time_slice);
+      return *site.preempt.gang && slices_.on_beat();
     default:
       return true;
   }
@@ -109,8 +110,7 @@ void Timers::wake(Thread thread) {
     case Scheduler:
       return main_pass();
     case TimeSlicer:
-      if (state_.time_slicing) rotate_gangs(state_);
-      return;
+      return slices_.rotate();
     default:
       return background();
   }
@@ -230,13 +230,10 @@ Seconds Timers::next_cycle(Seconds limit) const {
   return std::min(wanted, limit);
 }
 
-Seconds Timers::next_due(Seconds limit) const {
-  const Seconds soon = state_.now + 1;
-  limit = std::min({limit, next_purge(), next_main_pass(), next_cycle(limit),
-                    beat(kTimeLimitCheck, std::max(soon, next_overrun(state_)))});
-  if (state_.time_slicing) {
-    limit = std::min(limit, beat(std::max<Seconds>(*state_.site.preempt.time_slice, 1), soon));
-  }
+Seconds Timers::next_due(Seconds limit) {
+  const Seconds overrun = std::max(state_.now + 1, next_overrun(state_));
+  limit = std::min({limit, next_purge(), beat(kTimeLimitCheck, overrun)});
+  limit = std::min({limit, slices_.next_turn(limit), next_main_pass(), next_cycle(limit)});
   return std::min(limit, next_telling_refresh(state_, limit));
 }
 

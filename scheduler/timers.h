@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "scheduler/backfill.h"
+#include "scheduler/time_slices.h"
 
 namespace sverify::scheduler {
 
@@ -19,7 +20,7 @@ class Timers {
   // Whatever is due in this second, after the jobs that end or arrive in it.
   void fire();
   // The next second at which a timer may change something, or else `limit`.
-  Seconds next_due(Seconds limit) const;
+  Seconds next_due(Seconds limit);
 
  private:
   // In the order in which they wake at one instant.
@@ -37,8 +38,12 @@ class Timers {
   void main_pass();
   void backfill();
 
-  bool main_is_stale() const { return main_version_ != state_.version; }
-  bool backfill_is_stale() const { return backfill_version_ != state_.version; }
+  bool main_is_stale() const {
+    return main_version_ != state_.version || state_.options.every_pass;
+  }
+  bool backfill_is_stale() const {
+    return backfill_version_ != state_.version || state_.options.every_pass;
+  }
   Seconds beat(Seconds period, Seconds time) const { return next_beat(state_.boot, period, time); }
   Periodic main_updates() const;
   Periodic decay_updates() const;
@@ -52,6 +57,7 @@ class Timers {
   const SchedulerSettings& settings_;
   const Seconds full_period_;  // 0 if there is no main pass
   const Seconds cycle_period_;
+  TimeSlices slices_;
 
   // Within a second, in microseconds. A thread that is woken late sleeps from then, and so stays
   // late: this decides which of two passes in one second comes first.

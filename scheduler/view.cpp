@@ -27,7 +27,7 @@ bool can_start_alone(const State& state, const Entry& entry) {
   const Ledger unused(state.site, state.admission.limited());
   const PastUse no_past;
   const Minutes limit =
-      std::min(entry.time_limit, entry.job->request().time_min.value_or(kUnlimited));
+      std::min(*entry.time_limit, entry.job->request().time_min.value_or(kUnlimited));
   return unused.short_license(entry) == kNone &&
          unused.stops_before_selection(entry, limit, no_past) == nullptr &&
          unused.stops_after_selection({entry, limit, claim->charge}, no_past) == nullptr;

@@ -56,8 +56,10 @@ class Forecast {
       drop(candidate, mode == PreemptMode::Suspend || mode == PreemptMode::Off);
       try_.suspends |= mode == PreemptMode::Suspend && *site_.preempt.type == PreemptType::Qos;
     }
+    const bool drops_ended = bounded_ && (query_.from > query_.now ||
+                                          has(site_.release, Behaviour::OverdueJobsCountAsGone));
     for (const Allocation* allocation : cluster_.allocations()) {
-      if (bounded_ && allocation->end <= query_.from) {
+      if (drops_ended && allocation->end <= query_.from) {
         drop(allocation, false);
       } else if (bounded_ && allocation->end > query_.to) {
         break;
