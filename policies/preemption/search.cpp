@@ -90,7 +90,8 @@ class Search {
   // Nothing but the suspect's rule keeps the holder in place.
   void require_preemptable(const Wave& holder) {
     require_blocked_by(holder);
-    solver_.require(!stage_.somewhere(holder, [](const Encounter& met) { return met.hindered(); }));
+    solver_.require(!stage_.somewhere(
+        holder, [](const Encounter& met) { return met.hindered() || met.by_overlap; }));
   }
 
   void require_over(const EffectiveLimit& limit) {

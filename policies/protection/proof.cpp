@@ -111,8 +111,9 @@ class Prover {
 
   // PRE-7. A job that takes all of a node's CPUs, or gives way to one that does, is always needed.
   void check_victims(const Contest& contest) {
+    // Where a partition owns its nodes, only such jobs are preempted at all (PRE-3).
     const auto takes_all = [](const Group* group) {
-      return group->habits.plain == Sharing::WholeNode;
+      return group->habits.plain == Sharing::WholeNode || group->habits.owns;
     };
     if (contest.rules.linear || takes_all(contest.holder) || takes_all(contest.preemptor)) return;
     Count most = most_victims(contest) - 1;

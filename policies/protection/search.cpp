@@ -3,6 +3,7 @@
 #include "encoder/priority.h"
 #include "policies/preemption/stage.h"
 #include "policies/protection/parts.h"
+#include "policies/watch.h"
 
 namespace sverify::protection {
 namespace {
@@ -77,7 +78,9 @@ Slice slice_for(const Inquiry& inquiry, const Suspect& suspect) {
                    {kVictim, &holder, menus.bystander},
                    {"needed", &holder, menus.needed_jobs, kMostNeeded},
                    {"one", &holder, menus.one_needed}};
-    slice.parts = 3;
+    // With too few cores for the needed jobs, the bystander's node is a part of its own.
+    if (inquiry.site.node_classes[home].usable_cores() <= 2 * reorder_rounds(inquiry.site))
+      slice.parts = 3;
     return slice;
   }
   slice.roles = {role(inquiry, "urgent", preemptor, home), role(inquiry, kVictim, holder, home)};
@@ -100,7 +103,10 @@ class Search {
         low_(stage_.wave(1)),
         grace_(std::min(*promised_grace(site_, low_.credentials()), kYear)) {
     const Seconds exempt = std::min(*exempt_time(site_, low_.credentials()), kYear);
-    arrival_ = fault_ != Fault::GangBypass ? kMinute + rounded(exempt)
+    // Under partition_job_depth, jobs that come together start only in the next cycle.
+    const bool crowd = fault_ == Fault::Bystander && *site_.scheduler.partition_job_depth > 0;
+    const Seconds filled = kMinute + (crowd ? rounded(scheduling_cycle(site_)) : 0);
+    arrival_ = fault_ != Fault::GangBypass ? filled + rounded(exempt)
                : exempt > 0                ? std::clamp<Seconds>(exempt / 2, 5, kMinute)
                                            : kMinute;
     end_ = arrival_ + rounded(grace_ + 2 * kShortRun);
