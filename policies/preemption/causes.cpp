@@ -146,10 +146,10 @@ Wording denial_words(const Site& site, Fault fault, const Credentials& own,
 
 const char* cause_id(Fault fault) {
   constexpr const char* kIds[] = {
-      "not-transitive",  "partition-qos-list", "lists-ignored", "tiers-ignored", "no-gang",
-      "hidden-by-owner", "owner-flag",         "suspension",    "suspension",    "suspension",
-      "mixed-modes",     "outranked",          "shared-limit",  "license-held",  "exempt-time",
-      "grace-refill",    "interactive-refill"};
+      "not-transitive",  "partition-qos-list", "lists-ignored",     "tiers-ignored", "no-gang",
+      "hidden-by-owner", "owner-flag",         "suspension",        "suspension",    "suspension",
+      "mixed-modes",     "outranked",          "shared-limit",      "license-held",  "exempt-time",
+      "grace-refill",    "grace-refill",       "interactive-refill"};
   return kIds[static_cast<int>(fault)];
 }
 
@@ -243,6 +243,10 @@ Wording describe(const Evidence& evidence) {
       return {fmt::format("{} waits longer than the grace time", own),
               "While one job uses its grace time, nothing keeps the other nodes free. Each job "
               "that starts there gets a grace time of its own."};
+    case Fault::PlannedElsewhere:
+      return {fmt::format("{} waits longer than the grace time", own),
+              "Backfill reserves other nodes than those that are being freed, and starts new jobs "
+              "on these. Each gets a grace time of its own."};
     case Fault::InteractiveRefill:
       return {fmt::format("interactive jobs prolong the wait of {}", own),
               "srun and salloc start at once beside the job that is to be preempted, and each gets "

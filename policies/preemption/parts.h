@@ -23,6 +23,7 @@ enum class Fault {
   License,
   ExemptRefill,
   GraceRefill,
+  PlannedElsewhere,
   InteractiveRefill,
 };
 

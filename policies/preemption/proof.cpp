@@ -192,7 +192,7 @@ class Prover {
     const Credentials& holder = contest.holder->credentials();
     const Seconds exempt = *exempt_time(site_, holder);
     const Seconds grace = *grace_time(site_, holder);
-    has_grace_ |= grace > 0;
+
     if (exempt == 0 && grace == 0) return;
     const Fault fault = exempt > 0 ? Fault::ExemptRefill : Fault::GraceRefill;
     if (!wanted(fault, Severity::Warning)) return;
@@ -212,6 +212,14 @@ class Prover {
     const Term backfilled = all_of({site_.scheduler.backfills(), cycle_in_time, has_hole});
     if (possible(solver_, "refill", {backfilled || (treatment.main_tries && !treatment.blocks)}))
       return suspect(fault, Severity::Warning, contest, contest.classes->front());
+
+    // PRE-14: backfill plans with all candidates gone, so its nodes need not be the victims'.
+    const Count nodes = site_.node_count(contest.preemptor->credentials().partition);
+    const Term planned = solver_.integer("planned.node", 1, nodes);
+    const Term freed = solver_.integer("freed.node", 1, nodes);
+    if (possible(solver_, "elsewhere",
+                 {grace > 0 && site_.scheduler.backfills(), planned != freed}))
+      return suspect(Fault::PlannedElsewhere, Severity::Note, contest, contest.classes->front());
 
     const Count rival = contest.holder->strongest->fixed_priority + priority_leeway(site_);
     const Term jumps = passes_at_submission(site_, waiting, rival, true);
@@ -268,8 +276,7 @@ class Prover {
       all.emplace_back(
           "same-charge: limits charge a preemptor alike on any nodes, and no budget of minutes "
           "runs out");
-    if (has_grace_)
-      all.emplace_back("same-nodes: during a grace time Slurm keeps to the nodes that it chose");
+
     if (suspends_by_qos_)
       all.emplace_back("one-suspension: a job that has suspended others need not be suspended");
   }
@@ -280,7 +287,7 @@ class Prover {
   Proof proof_;
   Suspects suspects_;
   TresVector cluster_;
-  bool has_grace_ = false;
+
   bool suspends_by_qos_ = false;
   std::map<const Group*, std::vector<const Contest*>> allowed_;
   std::set<std::pair<PartitionId, PartitionId>> backed_;

@@ -199,6 +199,7 @@ Remedies candidates(const Contests& contests, const Suspect& suspect) {
     case Fault::ExemptRefill:
       return {drop_exempt_times(site)};
     case Fault::GraceRefill:
+    case Fault::PlannedElsewhere:
       return {drop_grace_times(site)};
     case Fault::InteractiveRefill:
       return {{"add defer to SchedulerParameters",

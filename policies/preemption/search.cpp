@@ -38,6 +38,10 @@ Slice slice_for(const Inquiry& inquiry, const Suspect& suspect) {
   for (std::size_t i = 0; i < suspect.parties.size(); ++i)
     slice.roles.push_back(role(inquiry, names[i], *suspect.parties[i], suspect.node_class));
   if (fault >= Fault::ExemptRefill) slice.roles.push_back(slice.roles.back());
+  if (fault == Fault::PlannedElsewhere) {
+    slice.roles.push_back(slice.roles.back());
+    slice.parts = 3;
+  }
   if (fault == Fault::License)
     slice.license = common_license(inquiry.site, *suspect.parties[0], *suspect.parties[1]);
   // A limit on jobs, or on more than one job may hold, takes several to fill.
@@ -90,6 +94,10 @@ class Search {
   // Nothing but the suspect's rule keeps the holder in place.
   void require_preemptable(const Wave& holder) {
     require_blocked_by(holder);
+    require_only_selection(holder);
+  }
+
+  void require_only_selection(const Wave& holder) {
     solver_.require(!stage_.somewhere(
         holder, [](const Encounter& met) { return met.hindered() || met.by_overlap; }));
   }
@@ -159,11 +167,31 @@ class Search {
     });
   }
 
+  // A wider job, which is preempted last, takes all nodes but those of the preemptor's choice.
+  void require_other_nodes_taken(const Wave& next) {
+    const Wave& wide = stage_.wave(3);
+    stage_.require_running({{&wide}, {&low_}, {&next}});
+    stage_.require_lasting(wide, 2 * wait_);
+    solver_.require(!urgent_.pinned && wide.width >= urgent_.width && wide.width >= low_.width);
+    for (int cell = 0; cell < scene_.cell_count(); ++cell)
+      solver_.require(implies(wide.on[cell], !room(scene_, low_, cell, {{&wide}}).all() &&
+                                                 !urgent_.on[cell] && !next.on[cell]));
+    for (const Wave* holder : {&low_, &next}) {
+      solver_.require(!stage_.fits_beside(urgent_, {{&wide}, {holder}}));
+      require_only_selection(*holder);
+    }
+    solver_.require(can_join(scene_, urgent_, {{&wide}}));
+  }
+
   void refill() {
     const Wave& next = stage_.wave(2);
-    stage_.require_running({{&low_}, {&next}});
-    require_preemptable(low_);
-    require_preemptable(next);
+    if (fault_ == Fault::PlannedElsewhere) {
+      require_other_nodes_taken(next);
+    } else {
+      stage_.require_running({{&low_}, {&next}});
+      require_preemptable(low_);
+      require_preemptable(next);
+    }
     solver_.require(headroom(scene_, urgent_, {{&low_}, {&next}}).allows());
     stage_.play([&] { return offer_(refill_trace(next)); });
   }
@@ -182,6 +210,8 @@ class Search {
         std::min(*low_.who().longest, to_minutes(rounded(2 * wait_)) + count * shrink);
 
     Trace trace{.until = rounded(count * step + wait_), .victim = kVictim};
+    if (fault_ == Fault::PlannedElsewhere)
+      stage_.add(trace, stage_.wave(3), "wide", 0, trace.until);
     for (Count i = 0; i <= count; ++i) {
       std::vector<TraceJob> jobs =
           jobs_of(scene_, i % 2 == 0 ? low_ : next, "low-" + std::to_string(i + 1), i * step,
