@@ -107,8 +107,7 @@ void blame_license(const Site& site, const Parties& parties, Cause& cause) {
 void blame_refill(const Site& site, const Credentials& holder, Cause& cause) {
   const Setting<Seconds> exempt = exempt_time(site, holder);
   add_written(cause.locations, {*exempt > 0 ? exempt.origin : grace_time(site, holder).origin});
-  if (holder.qos != kNone && *site.accounting.qos[holder.qos].no_reserve)
-    add_written(cause.locations, {site.accounting.qos[holder.qos].no_reserve.origin});
+
   cause.rules = {*exempt > 0 ? "PRE-6" : "PRE-8", "PRE-14"};
   cause.lift = [](Site& copy) {
     lift_exempt_times(copy);

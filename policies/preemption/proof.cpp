@@ -112,24 +112,35 @@ class Prover {
     }
   }
 
-  // PRE-13: the preemptor has room under the limit, but not while the holder is counted.
-  bool binds(const EffectiveLimit& limit, Count holder_most) {
-    const bool counts_jobs = limit.tres == kNone;
+  // The most of what the limit counts that the submitter's jobs can hold.
+  Count most_charge(const Submitter& who, const EffectiveLimit& limit) {
+    if (limit.tres == kNone || limit.tres == kBilling) return limit.value;
+    const auto [at, is_new] = totals_.try_emplace(who.credentials.partition);
+    if (is_new) at->second = total_tres(site_, who.credentials.partition);
+    const bool is_license = (*site_.tres)[limit.tres].starts_with("license/");
+    if (at->second[limit.tres] == 0 && !is_license) return 0;
+    return std::min(limit.value, most_held(who, limit.tres));
+  }
+
+  // PRE-13: the preemptor has room under the limit, but not while the holders are counted.
+  bool binds(const EffectiveLimit& limit, const Submitter& who, const Submitter& holder) {
     const bool is_amount =
-        limit.kind == LimitKind::GrpTres || limit.kind == LimitKind::MaxTresPerAccount;
+        (limit.kind == LimitKind::GrpTres || limit.kind == LimitKind::MaxTresPerAccount) &&
+        limit.tres != kBilling && !*site_.preempt.gang;
     if (cluster_.empty()) cluster_ = total_tres(site_, kNone);
-    const Count total =
-        is_amount && limit.tres != kBilling && !*site_.preempt.gang ? cluster_[limit.tres] : 0;
-    const Count most = counts_jobs ? 1 : std::min(holder_most, limit.value);
-    const auto [at, is_new] = binds_.try_emplace({limit.value, most, total});
+    const Count total = is_amount ? cluster_[limit.tres] : 0;
+    const Count own_most = most_charge(who, limit);
+    const Count held_most = most_charge(holder, limit);
+    const auto [at, is_new] = binds_.try_emplace({limit.value, own_most, held_most, total});
     if (!is_new) return at->second;
     solver_.reset();
-    const Term own = solver_.integer("preemptor.charge", 0, limit.value);
-    const Term held = solver_.integer("holder.charge", 0, most);
+    const Term own = solver_.integer("preemptor.charge", 0, own_most);
+    const Term held = solver_.integer("holder.charge", 0, held_most);
     const Term others = solver_.integer("others.charge", 0, limit.value);
-    if (total > 0) solver_.require(own <= total && held + others <= total);
-    return at->second = possible(solver_, "limit",
-                                 {own + others <= limit.value, own + held + others > limit.value});
+    if (total > 0) solver_.require(own + others <= total && held + others <= total);
+    return at->second =
+               possible(solver_, "limit",
+                        {own > 0, own + others <= limit.value, own + held + others > limit.value});
   }
 
   // A member of the holders' group who is another user and counts against the pool.
@@ -154,9 +165,10 @@ class Prover {
   }
 
   void check_limit(const Contest& contest, const Submitter& who, const EffectiveLimit& limit) {
+    if (most_charge(who, limit) == 0) return;
     if (!pools_.emplace(contest.holder, limit.pool, limit.kind, limit.tres).second) return;
     const Submitter* holder = sharer(*contest.holder, who, limit.pool);
-    if (holder != nullptr && binds(limit, most_held(*holder, limit.tres)))
+    if (holder != nullptr && binds(limit, who, *holder))
       suspect(Fault::SharedLimit, Severity::Error, {&who, holder}, home(contest, limit), limit);
     const auto twin = [&](const Submitter* kind) { return has_twin(site_, limit, *kind); };
     const std::vector<const Submitter*>& kinds = contest.holder->kinds;
@@ -207,11 +219,13 @@ class Prover {
         .planned_start = solver_.integer("planned", 0, exempt > 0 ? longest : 0)};
     const Treatment treatment = treat(site_, who, waiting);
     const Term has_hole = any_of({waiting.planned_start > exempt, !treatment.reserves,
-                                  has_no_reserve(site_, contest.holder->who())});
+                                  exempt > 0 && has_no_reserve(site_, contest.holder->who())});
     const bool cycle_in_time = grace > 0 || exempt > *site_.scheduler.bf_interval;
     const Term backfilled = all_of({site_.scheduler.backfills(), cycle_in_time, has_hole});
-    if (possible(solver_, "refill", {backfilled || (treatment.main_tries && !treatment.blocks)}))
-      return suspect(fault, Severity::Warning, contest, contest.classes->front());
+    const bool refilled =
+        possible(solver_, "refill", {backfilled || (treatment.main_tries && !treatment.blocks)});
+    if (refilled) suspect(fault, Severity::Warning, contest, contest.classes->front());
+    if (refilled && exempt > 0) return;
 
     // PRE-14: backfill plans with all candidates gone, so its nodes need not be the victims'.
     const Count nodes = site_.node_count(contest.preemptor->credentials().partition);
@@ -223,7 +237,8 @@ class Prover {
 
     const Count rival = contest.holder->strongest->fixed_priority + priority_leeway(site_);
     const Term jumps = passes_at_submission(site_, waiting, rival, true);
-    if (possible(solver_, "interactive", {contests_.inquiry.workload.interactive, jumps}))
+    if (!refilled &&
+        possible(solver_, "interactive", {contests_.inquiry.workload.interactive, jumps}))
       suspect(Fault::InteractiveRefill, Severity::Note, contest, contest.classes->front());
   }
 
@@ -293,7 +308,8 @@ class Prover {
   std::set<std::pair<PartitionId, PartitionId>> backed_;
   std::set<std::tuple<std::pair<PartitionId, PartitionId>, Meant, Pairing>> met_;
   std::set<std::tuple<const Group*, Pool, LimitKind, TresId>> pools_;
-  std::map<std::tuple<Count, Count, Count>, bool> binds_;
+  std::map<PartitionId, TresVector> totals_;
+  std::map<std::tuple<Count, Count, Count, Count>, bool> binds_;
 };
 
 }  // namespace

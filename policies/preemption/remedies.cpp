@@ -53,6 +53,16 @@ Remedy switch_plugin(const Site& site, const std::string& plugin, const std::str
   return remedy;
 }
 
+Remedy level_tiers(const Site& site) {
+  Remedy remedy{"give all partitions one PriorityTier, and leave preemption to the lists",
+                "priority alone then orders the queue"};
+  for (const Partition& partition : site.partitions) {
+    if (*partition.priority_tier != 1)
+      remedy.edits.push_back({Scope::Partition, partition.name, "PriorityTier", "1"});
+  }
+  return remedy;
+}
+
 Remedies end_ownership(const Contests& contests) {
   Remedy whole{"replace ExclusiveUser by OverSubscribe=EXCLUSIVE",
                "each job of the partition takes whole nodes"};
@@ -156,6 +166,11 @@ Remedies free_licenses(const Contests& contests) {
       add_edit(deny.edits, {Scope::Qos, qos, "MaxTRESPerJob", "license/" + license.name + "=0"});
     add_edit(deny.edits, {Scope::Qos, qos, "Flags+", "DenyOnLimit"});
   }
+  for (const License& license : site.licenses) {
+    const std::string tres = "license/" + license.name;
+    if (!deny.edits.empty() && site.find_tres(tres) == kNone)
+      deny.edits.push_back({Scope::Option, "AccountingStorageTRES", tres, ""});
+  }
   if (!has_preempt_parameters(site)) return {deny};
   return {{"set PreemptParameters=reclaim_licenses",
            "jobs are then preempted for their licences too",
@@ -184,7 +199,8 @@ Remedies candidates(const Contests& contests, const Suspect& suspect) {
     case Fault::ListsIgnored:
       return {switch_plugin(site, "preempt/qos", "the lists, not the tiers, then decide")};
     case Fault::TiersIgnored:
-      if (contests.intent.has_lists()) return {complete_lists(contests, Meant::ByTier)};
+      if (contests.intent.has_lists())
+        return {complete_lists(contests, Meant::ByTier), level_tiers(site)};
       return {switch_plugin(site, "preempt/partition_prio", "every lower tier can be preempted")};
     case Fault::Owner:
       return end_ownership(contests);

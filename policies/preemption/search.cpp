@@ -12,6 +12,7 @@ namespace {
 
 constexpr const char* kVictim = "urgent";
 constexpr Count kMostRefills = 24;
+constexpr Count kMostHolders = 200;
 
 Hindrance hindrance_of(Fault fault) {
   switch (fault) {
@@ -31,6 +32,20 @@ Hindrance hindrance_of(Fault fault) {
   }
 }
 
+// A limit on jobs, or on more than one job may hold, takes many to fill.
+void let_fill(const Site& site, const Suspect& suspect, const EffectiveLimit& limit, Role& holder) {
+  holder.most_jobs = kMostHolders;
+  if (limit.tres != kNone || limit.value > kMostHolders || holder.menu.empty()) return;
+  const NodeClass& node = site.node_classes[suspect.node_class];
+  Shape crowd = holder.menu.front();
+  crowd.copies = std::max<Count>(ceil_div(limit.value, node.size()), 1);
+  while (crowd.copies < limit.value && limit.value % crowd.copies != 0) ++crowd.copies;
+  const std::optional<Share> share = share_of(site, *holder.who, crowd, suspect.node_class);
+  if (crowd.copies > 1 && share && share->cores <= node.usable_cores() &&
+      share->memory <= node.usable_memory())
+    holder.menu.push_back(crowd);
+}
+
 Slice slice_for(const Inquiry& inquiry, const Suspect& suspect) {
   const Fault fault = fault_of(suspect);
   Slice slice{.focus = suspect.node_class, .parts = 2};
@@ -44,9 +59,7 @@ Slice slice_for(const Inquiry& inquiry, const Suspect& suspect) {
   }
   if (fault == Fault::License)
     slice.license = common_license(inquiry.site, *suspect.parties[0], *suspect.parties[1]);
-  // A limit on jobs, or on more than one job may hold, takes several to fill.
-  constexpr Count kMostHolders = 64;
-  if (fault == Fault::SharedLimit) slice.roles[1].most_jobs = kMostHolders;
+  if (suspect.cause.limit) let_fill(inquiry.site, suspect, *suspect.cause.limit, slice.roles[1]);
   return slice;
 }
 
@@ -110,6 +123,7 @@ class Search {
       if (each.pool == limit.pool && each.kind == limit.kind && each.tres == limit.tres)
         solver_.require(room.over[i]);
     }
+    solver_.prefer(low_.jobs <= 8);
   }
 
   Trace plain_trace(Seconds arrival, Seconds wait) const {
@@ -172,7 +186,7 @@ class Search {
     const Wave& wide = stage_.wave(3);
     stage_.require_running({{&wide}, {&low_}, {&next}});
     stage_.require_lasting(wide, 2 * wait_);
-    solver_.require(!urgent_.pinned && wide.width >= urgent_.width && wide.width >= low_.width);
+    solver_.require(wide.width >= urgent_.width && wide.width >= low_.width);
     for (int cell = 0; cell < scene_.cell_count(); ++cell)
       solver_.require(implies(wide.on[cell], !room(scene_, low_, cell, {{&wide}}).all() &&
                                                  !urgent_.on[cell] && !next.on[cell]));
@@ -181,6 +195,7 @@ class Search {
       require_only_selection(*holder);
     }
     solver_.require(can_join(scene_, urgent_, {{&wide}}));
+    solver_.prefer(wide.on.front());  // backfill plans on the first nodes
   }
 
   void refill() {
@@ -193,16 +208,22 @@ class Search {
       require_preemptable(next);
     }
     solver_.require(headroom(scene_, urgent_, {{&low_}, {&next}}).allows());
-    stage_.play([&] { return offer_(refill_trace(next)); });
-  }
-
-  // Each new job starts while the one before is still safe, and is planned to end before it.
-  Trace refill_trace(const Wave& next) const {
     const Seconds exempt = *exempt_time(site_, low_.credentials());
     const Seconds safe =
         std::min(exempt > 0 ? exempt : *grace_time(site_, low_.credentials()), kYear);
     const Seconds step =
         safe >= 4 * kMinute ? safe / 2 / kMinute * kMinute : std::max<Seconds>(safe / 3, 5);
+    // A grace time counts from the preemptor's arrival, so one job just before its end may do.
+    const bool try_late = exempt == 0 && safe >= 4 * kMinute;
+    const auto offer_model = [&] {
+      return (try_late && offer_(refill_trace(next, safe, safe))) ||
+             offer_(refill_trace(next, safe, step));
+    };
+    stage_.play(offer_model, fault_ != Fault::PlannedElsewhere);
+  }
+
+  // Each new job starts while the one before is still safe, and is planned to end before it.
+  Trace refill_trace(const Wave& next, Seconds safe, Seconds step) const {
     const Seconds arrival = std::min(kMinute, step / 2);
     const Count count = std::min(ceil_div(arrival + latency(site_) + kMinute, step), kMostRefills);
     const Minutes shrink = to_minutes(rounded(step + 2 * *site_.scheduler.bf_resolution + kMinute));
@@ -210,8 +231,10 @@ class Search {
         std::min(*low_.who().longest, to_minutes(rounded(2 * wait_)) + count * shrink);
 
     Trace trace{.until = rounded(count * step + wait_), .victim = kVictim};
-    if (fault_ == Fault::PlannedElsewhere)
-      stage_.add(trace, stage_.wave(3), "wide", 0, trace.until);
+    // Among jobs of one width the older is preempted first (PRE-7).
+    const bool has_wide = fault_ == Fault::PlannedElsewhere;
+    const bool wide_first = has_wide && solver_.holds(stage_.wave(3).width > low_.width);
+    if (wide_first) stage_.add(trace, stage_.wave(3), "wide", 0, trace.until);
     for (Count i = 0; i <= count; ++i) {
       std::vector<TraceJob> jobs =
           jobs_of(scene_, i % 2 == 0 ? low_ : next, "low-" + std::to_string(i + 1), i * step,
@@ -221,6 +244,7 @@ class Search {
         jobs.front().request.command = Command::Salloc;
       add_jobs(trace, jobs, i > 0);
     }
+    if (has_wide && !wide_first) stage_.add(trace, stage_.wave(3), "beside", 0, trace.until);
     stage_.add(trace, urgent_, kVictim, arrival, kShortRun);
     return trace;
   }

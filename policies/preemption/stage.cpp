@@ -94,11 +94,13 @@ Term Stage::chosen_shapes() const {
   return all_of(chosen);
 }
 
-void Stage::play(const std::function<bool()>& offer_model) {
+void Stage::play(const std::function<bool()>& offer_model, bool may_name_preemptors_nodes) {
   Solver& solver = scene.solver;
   Terms pins;
   for (const Wave& each : scene.waves) pins.push_back(each.pinned);
-  solver.prefer(!any_of(pins));
+  if (!may_name_preemptors_nodes) pins.front() = !pins.front();
+  solver.require(may_name_preemptors_nodes || pins.front());
+  for (const Wave& each : scene.waves) solver.prefer(!each.pinned);
   for (const Wave& each : scene.waves) solver.prefer(each.width == 1);
   scene.prefer_ordinary_jobs();
   const Term named = all_of(pins);

@@ -34,7 +34,7 @@ class Stage {
   void add(Trace& trace, const Wave& wave, const std::string& name, Seconds at, Seconds runtime,
            bool as_culprits = false) const;
   // Calls `offer_model` for a few models, those that name no nodes first, until it gives true.
-  void play(const std::function<bool()>& offer_model);
+  void play(const std::function<bool()>& offer_model, bool may_name_preemptors_nodes = true);
 
   Scene scene;
 
