@@ -23,6 +23,21 @@ Contests::Outcome ask(Solver& solver, const Meeting& meeting) {
   return outcome;
 }
 
+bool treated_alike(const Submitter& one, const Submitter& other) {
+  const auto same = [](const EffectiveLimit& left, const EffectiveLimit& right) {
+    return left.kind == right.kind && left.tres == right.tres && left.value == right.value;
+  };
+  return one.credentials.partition == other.credentials.partition &&
+         one.credentials.qos == other.credentials.qos &&
+         one.fixed_priority == other.fixed_priority &&
+         std::equal(one.limits.begin(), one.limits.end(), other.limits.begin(), other.limits.end(),
+                    same);
+}
+
+auto count_invented(const std::vector<const Submitter*>& members) {
+  return std::count_if(members.begin(), members.end(), [](auto who) { return who->invented; });
+}
+
 }  // namespace
 
 Contests::Contests(const Inquiry& inquiry) : inquiry(inquiry), site(inquiry.site), intent(site) {
@@ -92,15 +107,31 @@ const Contests::Outcome& Contests::meet(Solver& solver, const Contest& contest,
   return outcomes_[meeting] = ask(solver, meeting);
 }
 
-std::vector<const Submitter*> Contests::cast(const std::vector<const Submitter*>& kinds) const {
-  std::vector<const Submitter*> members;
-  NameList users;
-  for (const Submitter* kind : kinds) {
-    const Submitter* member = inquiry.population.other_than(*kind, users);
-    members.push_back(member != nullptr ? member : kind);
-    users.push_back(members.back()->user);
+const Submitter* Contests::member_like(const Submitter& kind, const NameList& users) const {
+  const Submitter* own = inquiry.population.other_than(kind, users);
+  if (own != nullptr && !own->invented) return own;
+  for (const Submitter& other : inquiry.population.submitters) {
+    if (!other.invented && treated_alike(kind, other) &&
+        std::find(users.begin(), users.end(), other.user) == users.end())
+      return &other;
   }
-  return members;
+  return own != nullptr ? own : &kind;
+}
+
+std::vector<const Submitter*> Contests::cast(const std::vector<const Submitter*>& kinds) const {
+  // Whoever chooses first may take the only real user of another kind.
+  std::vector<const Submitter*> best;
+  for (std::size_t first = 0; first < kinds.size(); ++first) {
+    std::vector<const Submitter*> members(kinds.size());
+    NameList users;
+    for (std::size_t turn = 0; turn < kinds.size(); ++turn) {
+      const std::size_t index = (first + turn) % kinds.size();
+      members[index] = member_like(*kinds[index], users);
+      users.push_back(members[index]->user);
+    }
+    if (best.empty() || count_invented(members) < count_invented(best)) best = members;
+  }
+  return best;
 }
 
 bool Contests::may_outrank(Solver& solver, const Group& rival, const Group& preemptor) const {

@@ -48,7 +48,7 @@ class Contests {
     bool overlaps = false;
   };
   const Outcome& meet(Solver& solver, const Contest& contest, NodeClassId node_class) const;
-  // The submitters as different users, where their kinds have enough.
+  // The submitters as different users, real ones where the site has enough.
   std::vector<const Submitter*> cast(const std::vector<const Submitter*>& kinds) const;
   // Whether a job of `rival` can stand before one of `preemptor` in the queue (ORD-1 to ORD-5).
   bool may_outrank(Solver& solver, const Group& rival, const Group& preemptor) const;
@@ -64,6 +64,7 @@ class Contests {
  private:
   void add_groups();
   void add_contests();
+  const Submitter* member_like(const Submitter& kind, const NameList& users) const;
 
   mutable std::map<std::pair<PartitionId, PartitionId>, std::vector<NodeClassId>> common_;
   mutable std::map<Meeting, Outcome> outcomes_;

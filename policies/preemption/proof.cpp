@@ -145,14 +145,16 @@ class Prover {
 
   // A member of the holders' group who is another user and counts against the pool.
   const Submitter* sharer(const Group& holders, const Submitter& who, const Pool& pool) const {
+    const Submitter* invented = nullptr;
     for (const Submitter* kind : holders.kinds) {
       NameList tried = {who.user};
       while (const Submitter* member = contests_.inquiry.population.other_than(*kind, tried)) {
-        if (member->charged_to(pool)) return member;
+        if (member->charged_to(pool) && !member->invented) return member;
+        if (member->charged_to(pool) && invented == nullptr) invented = member;
         tried.push_back(member->user);
       }
     }
-    return nullptr;
+    return invented;
   }
 
   void check_limits(const Contest& contest) {
