@@ -284,6 +284,10 @@ Proof prove_no_overtaking(const Inquiry& inquiry, Solver& solver, Horizon horizo
   if (prover.lanes().empty()) proof.not_applicable = "no partition takes jobs from ordinary users";
   if (suspends(inquiry, prover.lanes()))
     proof.gap = "suspension moves the ends of running jobs, which the proof does not follow";
+  const Site& site = inquiry.site;
+  if (!*site.scheduler.backfill && !*site.priority.multifactor && *site.preempt.type == PreemptType::Qos &&
+      !has(site.release, Behaviour::BuiltinAlwaysSorts))
+    proof.gap = "sched/builtin with priority/basic ignores the order that Preempt lists give (MAIN-12)";
   return std::move(proof);
 }
 
