@@ -92,7 +92,8 @@ class Check(CommandTest):
         for conf, accounts, setting in [
             ("", "modify account science set GrpTRES=cpu=2000", "GrpTRES"),
             ("", "modify account history set GrpTRES=gres/gpu=12", "GrpTRES"),
-            ("", "modify account physics set GrpTRES=mem=4T", "GrpTRES"),
+            ("SelectTypeParameters=CR_Core_Memory\nDefMemPerCPU=2000",
+             "modify account physics set GrpTRES=mem=4T", "GrpTRES"),
             ("", "modify qos normal set MaxJobsPerAccount=1", "MaxJobsPerAccount"),
             ("PartitionName=long Nodes=old[01-20] MaxTime=3-0", "", "bf_window"),
             ("Licenses=abaqus:40", "", "Licenses"),
