@@ -17,8 +17,8 @@
 namespace sverify::scheduler {
 namespace {
 
-constexpr Seconds kLimitRetry = 500;     // BF-13
-constexpr std::size_t kShortQueue = 32;  // up to this length, every job is planned
+constexpr Seconds kLimitRetry = 500;       // BF-13
+constexpr std::size_t kShortTrace = 2000;  // jobs
 
 // One entry's search for a start (BF-4).
 struct Search {
@@ -102,17 +102,19 @@ class Cycle {
     }
   }
 
-  // A plan only serves to keep later jobs from starting. Once none of those could, a long queue
-  // need not be planned further, unless its reasons are recorded or feed back (LIM-11).
+  // A plan only serves to keep later jobs from starting. Once none of those could, the rest
+  // need not be planned. That also leaves marks on jobs: their reasons, which can feed back
+  // (LIM-11), and their size (PRI-5), which a long trace is allowed to take as known a little
+  // early.
   bool rest_matters(std::size_t next) {
     if (state_.options.explain) return true;
     if (ended_by_ != nullptr) return false;
     const bool leaves_marks = state_.has_limits || *site_.priority.weight_job_size > 0;
-    if (leaves_marks && order_.size() <= kShortQueue) return true;
+    if (leaves_marks && state_.jobs.size() <= kShortTrace) return true;
     if (state_.has_limits && (*settings_.assoc_limit_stop || state_.has_interactive_jobs)) {
       return true;
     }
-    if (!report_.updates && !planned_idle_) return true;
+    if (!report_.updates && !planned_idle_ && !job_event_before_next_cycle()) return true;
     if (plan_version_ != checked_version_ || hopeful_ <= next) {
       while (hopeful_ > next && !could_start(*order_[hopeful_ - 1])) --hopeful_;
       checked_version_ = plan_version_;
@@ -120,6 +122,18 @@ class Cycle {
     if (hopeful_ > next) return true;
     for (; leaves_marks && next < order_.size(); ++next) order_[next]->job->sized = true;
     return false;
+  }
+
+  // Then it does not matter whether this cycle counts as an update (BF-1).
+  bool job_event_before_next_cycle() const {
+    const Seconds next_cycle = now_ + *settings_.bf_interval;
+    if (!state_.script_ends.empty()) {
+      const auto [time, id] = state_.script_ends.top();
+      if (time <= next_cycle && state_.jobs[id].script_end == time) return true;
+    }
+    const std::size_t next = state_.by_number.back()->id + 1;
+    return next < state_.jobs.size() && state_.jobs[next].phase == Phase::Unsubmitted &&
+           !state_.jobs[next].entries.empty() && state_.jobs[next].trace->at <= next_cycle;
   }
 
   bool could_start(const Entry& entry) const {

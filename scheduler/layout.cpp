@@ -186,6 +186,7 @@ std::unique_ptr<Allocation> lay_out(const Scene& scene, const Entry& entry,
     if (scene.cluster.names_cores()) {
       holding.cores = pick_cores(site.node_classes[segment.node_class], entry.demand, holding, open,
                                  found_by.binds);
+      holding.core_count = holding.cores.count();
     }
     // select/linear tests limits against a node's GRES, but records no use of them.
     share.gres = typed_gres(site, holding);

@@ -14,6 +14,7 @@ struct NodeRun {
   Count cpus = 0;
   Count gpus = 0;
   Count weight = 0;
+  bool after_other_weight = false;
   bool has_required = false;
 };
 
@@ -152,12 +153,14 @@ class Search {
     for (std::size_t i = 0; i < offers_.size(); ++i) {
       const Offer& offer = offers_[i];
       const Count weight = linear_ ? 0 : offer.weight;
-      if (i == 0 || offers_[i - 1].end != offer.begin || result.back().weight != weight) {
-        result.push_back({.first = i, .weight = weight});
+      const bool adjoins = i > 0 && offers_[i - 1].end == offer.begin;
+      if (!adjoins || result.back().weight != weight) {
+        result.push_back({.first = i, .weight = weight, .after_other_weight = adjoins});
       }
       NodeRun& run = result.back();
       run.last = i + 1;
-      run.has_required |= offer.required;
+      // Slurm loses sight of required nodes with which a new weight begins.
+      run.has_required |= offer.required && (run.nodes > 0 || !run.after_other_weight);
       if (offer.required) continue;
       run.nodes += offer.size();
       run.cpus += offer.size() * offer.cpus;
@@ -195,7 +198,9 @@ class Search {
       } else if (const Offer* const single = tightest_node(members)) {
         take(*single);
       } else {
-        for (const Offer& offer : members) take(offer, false, !linear_);
+        for (const Offer& offer : members) {
+          if (!offer.required) take(offer, false, !linear_);
+        }
       }
       run->nodes = 0;
     }
@@ -214,7 +219,7 @@ class Search {
     if (linear_ || nodes_ > 1) return nullptr;
     const Offer* best = nullptr;
     for (const Offer& offer : members) {
-      if (offer.cpus < cpus_ || offer.gpus < gpus_) continue;
+      if (offer.required || offer.cpus < cpus_ || offer.gpus < gpus_) continue;
       if (best == nullptr || offer.cpus < best->cpus) best = &offer;
     }
     return best;

@@ -147,9 +147,10 @@ class Room {
     const int end = begin + node_.cores_per_socket;
     Count keep = *entry_.partition->max_cpus_per_socket / node_.cpus_per_core();
     keep -= own.count(begin, end);
-    if (demand_.unit == AllocationUnit::Socket &&
-        cores.count(begin, end) < usable_cores().count(begin, end)) {
-      keep = 0;
+    if (demand_.unit == AllocationUnit::Socket) {
+      // Where its partition has a job on the node, Slurm overlooks those of other partitions.
+      const Bits used = own.any() ? own : usable_cores() - cores;
+      if (used.count(begin, end) > 0) keep = 0;
     }
     if (keep >= node_.cores_per_socket) return;
     for (int core = begin; core < end; ++core) {

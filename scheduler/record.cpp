@@ -69,7 +69,8 @@ void record_wait(State& state, const Job& job, Wait wait) {
   wait.reason = text_of(state, job.reason);
   if (!waits.empty() && waits.back().reason == wait.reason) {
     const Wait& last = waits.back();
-    const bool same = last.rule == wait.rule && last.blockers == wait.blockers;
+    const bool same = last.rule == wait.rule && last.blockers == wait.blockers &&
+                      (last.scheduler != Pass::Submission || wait.scheduler == Pass::Submission);
     // Backfill has the last word on a state that both passes have seen.
     const bool answered = last.scheduler == Pass::Backfill && wait.scheduler != Pass::Backfill &&
                           last.at >= state.changed_at && job.reason.kind != Reason::Limit;
@@ -124,7 +125,7 @@ void publish_reasons(State& state) {
       changed = true;
       job->shown = job->reason;
       if (state.options.reasons && !state.options.explain && job->reason.kind != Reason::None) {
-        record_wait(state, *job, {state.now});
+        record_wait(state, *job, {.at = state.now});
       }
       if (is_logged(job->reason) && job->reason != job->logged) {
         job->logged = job->reason;

@@ -80,12 +80,32 @@ std::optional<Placement> place_on_used_cores(const Scene& scene, const Entry& en
   return std::nullopt;
 }
 
+// Where it must share, select/linear first looks for a job of the same size to share with.
+std::optional<Placement> place_on_mate(const Scene& scene, const Entry& entry, const Bits& nodes,
+                                       const Try& attempt) {
+  std::optional<Placement> best;
+  Count oldest = kUnlimited;
+  for (const Allocation* other : scene.cluster.allocations()) {
+    if (other->suspended || other->job().number > oldest || !other->nodes.within(nodes) ||
+        other->charge[kNode] != entry.demand.wanted_nodes) {
+      continue;
+    }
+    if (auto placement = choose(scene, entry, other->nodes, attempt)) {
+      best = std::move(placement);
+      oldest = other->job().number;
+    }
+  }
+  return best;
+}
+
 // select/linear tries nodes with the fewest jobs first.
 std::optional<Placement> place_on_whole_nodes(const Scene& scene, const Entry& entry,
                                               const Bits& nodes, Try attempt) {
   const Count most = entry.unshared ? 0 : entry.partition->over_subscribe->rows - 1;
-  for (;; ++attempt.mates) {
-    std::optional<Placement> placement = choose(scene, entry, nodes, attempt);
+  for (const Count fewest = attempt.mates;; ++attempt.mates) {
+    std::optional<Placement> placement;
+    if (attempt.mates > fewest) placement = place_on_mate(scene, entry, nodes, attempt);
+    if (!placement) placement = choose(scene, entry, nodes, attempt);
     if (placement || attempt.mates >= most) return placement;
   }
 }

@@ -31,7 +31,7 @@ class Forecast {
     if (set_stays(candidates)) {
       if (auto placement = place(scene_, entry_, roomy_, try_)) return at_once(*placement);
     }
-    if (query_.now_only || leavers_.empty()) return std::nullopt;
+    if (query_.now_only || !add_batch()) return std::nullopt;
     try_.busy_first = *site_.scheduler.bf_busy_nodes;
     return after_enough_ends();
   }
@@ -48,63 +48,65 @@ class Forecast {
       roomy_ |= allocation->nodes & nodes_;
       changed = true;
     };
-    std::vector<bool> is_candidate(cluster_.slots());
     for (const Allocation* candidate : candidates) {
-      is_candidate[candidate->slot] = true;
       const PreemptMode mode = candidate->entry->terms->preempt_mode;
-      if (mode == PreemptMode::Off && !linear_) continue;
+      if (mode == PreemptMode::Off && !linear_) {
+        scene_.stays[candidate->slot].to = kNever - 1;
+        continue;
+      }
       drop(candidate, mode == PreemptMode::Suspend || mode == PreemptMode::Off);
       try_.suspends |= mode == PreemptMode::Suspend && *site_.preempt.type == PreemptType::Qos;
     }
-    const bool drops_ended = bounded_ && (query_.from > query_.now ||
-                                          has(site_.release, Behaviour::OverdueJobsCountAsGone));
-    for (const Allocation* allocation : cluster_.allocations()) {
-      if (drops_ended && allocation->end <= query_.from) {
-        drop(allocation, false);
-      } else if (bounded_ && allocation->end > query_.to) {
-        break;
-      } else if (!is_candidate[allocation->slot] && allocation->nodes.overlaps(nodes_)) {
-        leavers_.push_back(allocation);
-        scene_.stays[allocation->slot].to = static_cast<Seconds>(leavers_.size());
+    const bool later = bounded_ && query_.from > query_.now;
+    if (later || (bounded_ && has(site_.release, Behaviour::OverdueJobsCountAsGone))) {
+      for (; next_ != cluster_.allocations().end() && (*next_)->end <= query_.from; ++next_) {
+        drop(*next_, false);
       }
     }
-    return changed || (bounded_ && query_.from > query_.now);
+    return changed || later;
   }
 
-  // How many jobs have ended at each test.
-  std::vector<std::size_t> batches() const {
-    std::vector<std::size_t> counts;
-    if (linear_ || query_.exact) {
-      for (std::size_t count = 1; count <= leavers_.size(); ++count) counts.push_back(count);
-      return counts;
+  // The next job to end anywhere, leaving out candidates for preemption.
+  const Allocation* next_to_end() {
+    for (; next_ != cluster_.allocations().end(); ++next_) {
+      const Stay& stay = scene_.stays[(*next_)->slot];
+      if (stay.to == kNever && !stay.yields_cores) return *next_;
     }
-    const Seconds first = leavers_.front()->end;
-    const Seconds base = first - (first % kFirstBatch + kFirstBatch) % kFirstBatch + kFirstBatch;
+    return nullptr;
+  }
+
+  // Lets the next job on the nodes end. False if there is none.
+  bool add_leaver() {
+    while (const Allocation* const allocation = next_to_end()) {
+      if (bounded_ && allocation->end > query_.to) return false;
+      ++next_;
+      if (!allocation->nodes.overlaps(nodes_)) continue;
+      leavers_.push_back(allocation);
+      scene_.stays[allocation->slot].to = static_cast<Seconds>(leavers_.size());
+      return true;
+    }
+    return false;
+  }
+
+  // Slurm closes a batch by the next job to end, even on nodes that are of no use.
+  bool add_batch() {
+    const std::size_t before = leavers_.size();
+    while (add_leaver() && !linear_ && !query_.exact) {
+      const Seconds first = leavers_.front()->end;
+      const Seconds base = first - (first % kFirstBatch + kFirstBatch) % kFirstBatch + kFirstBatch;
+      const Allocation* const next = next_to_end();
+      if (next == nullptr || next->end - base <= width_) continue;
+      widen_to(next->end - base);
+      break;
+    }
+    if (leavers_.size() > before) batches_.push_back(leavers_.size());
+    return leavers_.size() > before;
+  }
+
+  void widen_to(Seconds width) {
     const Seconds growth = *site_.scheduler.bf_window_linear;
-    Seconds width = kFirstBatch;
-    for (std::size_t count = 1; count <= leavers_.size(); ++count) {
-      const Seconds next = end_after(leavers_[count - 1]);
-      if (count < leavers_.size() && next <= base + width) continue;
-      counts.push_back(count);
-      if (count == leavers_.size()) break;
-      if (growth > 0) width += std::max<Count>(ceil_div(next - base - width, growth), 1) * growth;
-      while (growth == 0 && (width *= 2) < next - base) continue;
-    }
-    return counts;
-  }
-
-  // Slurm closes a batch by the next job to end anywhere, even on nodes that are of no use.
-  Seconds end_after(const Allocation* allocation) const {
-    const auto& all = cluster_.allocations();
-    auto next = std::partition_point(all.begin(), all.end(), [&](const Allocation* other) {
-      return other->end < allocation->end;
-    });
-    next = std::find(next, all.end(), allocation) + 1;
-    const auto is_listed = [&](const Allocation* other) {
-      return scene_.stays[other->slot].to > 0 && !scene_.stays[other->slot].yields_cores;
-    };
-    next = std::find_if(next, all.end(), is_listed);
-    return next == all.end() ? kNever : (*next)->end;
+    if (growth > 0) width_ += ceil_div(width - width_, growth) * growth;
+    while (width_ < width) width_ *= 2;
   }
 
   std::optional<Placement> place_after(std::size_t count) {
@@ -117,25 +119,25 @@ class Forecast {
 
   // More ends only add room, so the first batch that is enough is found by doubling and halving.
   std::optional<Estimate> after_enough_ends() {
-    const std::vector<std::size_t> counts = batches();
     std::size_t low = 0;
     std::size_t high = 0;
     std::optional<Placement> best;
-    while (!(best = place_after(counts[high]))) {
-      if (high + 1 == counts.size()) return std::nullopt;
+    while (!(best = place_after(batches_[high]))) {
       low = high + 1;
-      high = std::min(2 * high + 1, counts.size() - 1);
+      while (batches_.size() < 2 * low && add_batch()) continue;
+      if (batches_.size() == low) return std::nullopt;
+      high = batches_.size() - 1;
     }
     while (low < high) {
       const std::size_t middle = (low + high) / 2;
-      if (auto placement = place_after(counts[middle])) {
+      if (auto placement = place_after(batches_[middle])) {
         best = std::move(placement);
         high = middle;
       } else {
         low = middle + 1;
       }
     }
-    return after_end_of(*last_that_matters(counts[high], *best), *best);
+    return after_end_of(*last_that_matters(batches_[high], *best), *best);
   }
 
   const Allocation* last_that_matters(std::size_t count, const Placement& placement) const {
@@ -168,7 +170,10 @@ class Forecast {
   Bits roomy_;  // where the job could fit before any of the leavers ends
   Scene scene_;
   Try try_;
+  Allocations::const_iterator next_ = cluster_.allocations().begin();
   Allocations leavers_;
+  std::vector<std::size_t> batches_;  // how many jobs have ended at each test
+  Seconds width_ = kFirstBatch;
 };
 
 }  // namespace
