@@ -74,7 +74,7 @@ def with_lines(text: str) -> Callable[[], Files]:
     return lambda: {"slurm.conf": SMALL + text}
 
 
-GROWING = {"nodes": (nodes, 100_000), "lines": (lines, 10_000), "users": (users, 10_000)}
+GROWING = {"nodes": (nodes, 100_000), "lines": (lines, 10_000), "users": (users, 2_000)}
 PAST_THE_LIMITS: dict[str, Callable[[], Files]] = {
     "one vast range": with_lines("NodeName=m[1-99999999999]\n"),
     "brackets that multiply": with_lines("NodeName=" + "x[0-999]" * 6 + "\n"),

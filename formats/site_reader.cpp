@@ -53,8 +53,9 @@ void find_snapshot(SiteSources& sources) {
 // The command list comes last, since its commands change what the other files describe.
 void find_accounting(SiteSources& sources) {
   for (const std::string& name : sources.folder.names()) {
-    const bool is_state = sources.main == nullptr && name.starts_with("scontrol") &&
-                          name.find("assoc_mgr") != std::string::npos;
+    const bool holds_usage =
+        name.starts_with("sshare") || name.find("assoc_mgr") != std::string::npos;
+    const bool is_state = sources.main == nullptr && holds_usage;
     if (!(name.starts_with("sacctmgr") || is_state) || name == kCommandList || is_leftover(name))
       continue;
     const TextFile* file = sources.folder.find(name);

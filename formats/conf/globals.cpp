@@ -159,6 +159,16 @@ void warn_of_idle_weights(const Record& globals, const Site& site, Problems& pro
   }
 }
 
+void check_usage_reset(const Pair* period, Problems& problems) {
+  const std::vector<std::string_view> words = {"NONE",    "NOW",       "DAILY", "WEEKLY",
+                                               "MONTHLY", "QUARTERLY", "YEARLY"};
+  const auto is_given = [&](std::string_view word) { return same_word(word, period->value); };
+  if (period == nullptr || std::any_of(words.begin(), words.end(), is_given)) return;
+  problems.refused(*period, "Slurm refuses " + quote(*period),
+                   suggest(period->value, words,
+                           "write NONE, NOW, DAILY, WEEKLY, MONTHLY, QUARTERLY or YEARLY"));
+}
+
 void read_priority(const Record& globals, Site& site, Problems& problems) {
   PrioritySettings& priority = site.priority;
   priority.multifactor.value = has(site.release, Behaviour::MultifactorAndConsTresByDefault);
@@ -181,6 +191,7 @@ void read_priority(const Record& globals, Site& site, Problems& problems) {
                      "Slurm refuses a half-life of 0 without PriorityUsageResetPeriod",
                      "set that too");
   }
+  check_usage_reset(globals.find("PriorityUsageResetPeriod"), problems);
   warn_of_idle_weights(globals, site, problems);
 }
 

@@ -13,6 +13,8 @@ from test_inputs import BROKEN_AS_PUBLISHED, manifest
 
 SHOW = "scontrol -a -o show node; scontrol -a -o show partition"
 QUICK = ("boivoador", "diku", "gatech-ice", "shine", "slac")
+# These need a special build, a file that is not published, or a later release.
+DROPPED = (b"frontend", b"topologyplugin", b"debugflags")
 UNSET = ("(null)", "N/A", "NONE", "ALL", "UNLIMITED", None)
 
 
@@ -140,7 +142,7 @@ class AgainstSlurmTest(CommandTest):
         self.compare(shown, self.real_records(case, shown))
 
     def runnable_copy(self, site):
-        """Without the lines that 22.05 refuses, nor front ends, which need a special build."""
+        """Without the lines that 22.05 refuses."""
         files = {path.name: path.read_bytes() for path in site.iterdir()
                  if not path.name.startswith("sacctmgr")}
         errors = run("show", site, "--slurm-version", "22.05").stderr
@@ -148,7 +150,7 @@ class AgainstSlurmTest(CommandTest):
         for name, content in files.items():
             files[name] = b"\n".join(
                 line for number, line in enumerate(content.split(b"\n"), 1)
-                if (name, str(number)) not in refused and not line.lower().startswith(b"frontend"))
+                if (name, str(number)) not in refused and not line.lower().startswith(DROPPED))
         return self.folder(files)
 
     def test_sites(self):

@@ -147,6 +147,7 @@ TEST_CASE("what Slurm silently ignores is a warning") {
       {"KillWait=1\nKillWait=2", "drops the value at slurm.conf:5"},
       {"PriorityType=priority/basic\nPriorityWeightAge=5", "no effect under priority/basic"},
       {"PriorityWeightQOS=5", "no effect without an accounting database"},
+      {"PriorityUsageResetPeriod=HOURLY", "Slurm refuses"},
       {"AccountingStorageEnforce=limit", "did you mean limits?"},
       {"PartitionName=q MaxTime=5 DefaultTime=6", "drops DefaultTime=6"},
       {"PartitionName=DEFAULT ExclusiveUser=YES", "do not inherit"},
