@@ -44,10 +44,10 @@ class Reader {
     if (is_json(file, lines)) return add(read_json(file, lines, problems_));
     if (is_manager_state(lines))
       return listings_.push_back(read_manager_state(file, lines, problems_));
-    const bool had_table = has_table(lines);
-    if (had_table) add(take_tables(file, lines, problems_));
     const bool had_dump = is_dump(lines);
     if (had_dump) listings_.push_back(take_dump(file, lines, problems_));
+    const bool had_table = has_table(lines);
+    if (had_table) add(take_tables(file, lines, problems_));
     if (has_commands(lines)) {
       for (Command& command : read_commands(file, lines, problems_)) {
         if (command.verb == Command::Verb::Load) parse_loaded(command);

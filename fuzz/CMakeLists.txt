@@ -16,6 +16,9 @@ add_library(readers STATIC ${sources})
 target_include_directories(readers PUBLIC ..)
 target_link_libraries(readers PUBLIC fmt::fmt yaml-cpp nlohmann_json::nlohmann_json)
 
+target_precompile_headers(readers PRIVATE <algorithm> <map> <memory> <optional> <set> <string>
+                                          <unordered_map> <vector> <fmt/core.h>)
+
 foreach(target conf scontrol accounting trace)
   add_executable(${target} ${target}.cpp)
   target_link_libraries(${target} PRIVATE readers)

@@ -25,6 +25,15 @@ bool is_record(std::string_view line) {
   return entity_of(kind_of(line)) || same_word(kind_of(line), "Parent");
 }
 
+// Such as a record whose kind is misspelt, or whose dash is missing.
+bool resembles_record(std::string_view line) {
+  const std::string_view first_word = trim(line).substr(0, trim(line).find_first_of(" \t-"));
+  const bool has_name =
+      line.find('\'') != std::string_view::npos || line.find('=') != std::string_view::npos;
+  return (!first_word.empty() && kind_of(line) == first_word) ||
+         (has_name && (entity_of(first_word) || same_word(first_word, "Parent")));
+}
+
 // SYN-1: joins continued lines, and drops comments and escapes.
 std::string next_line(const Lines& lines, std::size_t& next) {
   std::string text;
@@ -150,14 +159,12 @@ Listing take_dump(const TextFile& file, Lines& lines, Problems& problems) {
     const int number = static_cast<int>(next) + 1;
     const std::string line = next_line(lines, next);
     const Place at{&file, number, excerpt(line)};
-    const bool has_values =
-        line.find(':') != std::string::npos && line.find('=') != std::string::npos;
+
     if (is_record(line)) {
       problems.spend(16, at);
       reader.read(at, line);
       std::fill(lines.begin() + number - 1, lines.begin() + next, std::string_view{});
-    } else if (!reader.listing.records.empty() && (has_values || !kind_of(line).empty()) &&
-               !has_commands({line})) {
+    } else if (!reader.listing.records.empty() && resembles_record(line)) {
       problems.error(
           at, "this is not a line of a dump",
           "start it with `Cluster - `, `Parent - `, `Account - `, `User - ` or `QOS - `");

@@ -131,7 +131,11 @@ class Script {
     for (const std::string& word : statement.words) words.push_back(unquoted(word));
     const bool is_title = commands_.empty() && !statement.bare && !resembles_command(words);
     ended_ = is_list_ && is_one_of(words[0], {"exit", "quit"});
-    if (!is_title) accept(words, statement.at, certain);
+    const std::string_view text = statement.at.text;
+    const bool is_prompt = !statement.bare && !resembles_command(words) &&
+                           (text.ends_with('#') || text.ends_with('$') ||
+                            text.find("sacctmgr") != std::string_view::npos);
+    if (!is_title && !is_prompt) accept(words, statement.at, certain);
   }
 
   void read_statement(const Statement& statement, Words words, bool certain) {
