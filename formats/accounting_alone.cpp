@@ -48,7 +48,8 @@ std::optional<Site> read_accounting_alone(const std::string& path, const ReadOpt
       return std::nullopt;  // not all of it is text
     }
   } else if (fs::is_regular_file(path, error) && !path.ends_with(".conf") &&
-             is_accounting(folder.open(path))) {
+             (fs::path(path).filename().string().starts_with("sacctmgr") ||
+              is_accounting(folder.open(path)))) {
     files.push_back(folder.open(path));
   }
   if (path.empty() ? options.accounting.empty() || has_usual_site() : files.empty())

@@ -40,6 +40,7 @@ class Reader {
 
  private:
   void parse(const TextFile& file) {
+    problems_.count_input(file);
     Lines lines = lines_of(file);
     if (is_json(file, lines)) return add(read_json(file, lines, problems_));
     if (is_manager_state(lines))
@@ -92,6 +93,7 @@ class Reader {
     try {
       TextFile file = read_text_file(folder_of(command.at.file->path) + relative);
       file.name = name;
+      problems_.count_input(file);
       if (std::find(site_.files.begin(), site_.files.end(), name) == site_.files.end())
         site_.files.push_back(name);
       return &(opened_[name] = std::move(file));

@@ -10,7 +10,10 @@ namespace {
 constexpr std::size_t kExcerptBytes = 160;
 constexpr std::size_t kMaxErrors = 200;
 constexpr std::size_t kMaxWarnings = 200;
-constexpr std::size_t kMaxWork = 20'000'000;
+// The work allowed grows with the input, up to a cap.
+constexpr std::size_t kWorkForFree = 10'000'000;
+constexpr std::size_t kWorkPerByte = 8;
+constexpr std::size_t kMaxWork = 100'000'000;
 
 }  // namespace
 
@@ -96,7 +99,7 @@ void Problems::unknown(const Place& at, std::string_view setting, std::string pr
 
 void Problems::spend(std::size_t work, const Place& at) {
   work_ += work;
-  if (work_ > kMaxWork) {
+  if (work_ > std::min(kWorkForFree + kWorkPerByte * bytes_, kMaxWork)) {
     refuse(at, "the lists and loops of the accounting data multiply past the limit",
            "give the output of `sacctmgr dump` for one cluster instead");
   }

@@ -44,6 +44,7 @@ class Problems {
   void unknown(const Place& at, std::string_view setting, std::string problem, std::string remedy);
   // Lists and loops multiply, so the work is counted rather than the text.
   void spend(std::size_t work, const Place& at);
+  void count_input(const TextFile& file) { bytes_ += file.bytes.size(); }
   [[noreturn]] static void refuse(const Place& at, std::string problem, std::string remedy);
 
   const std::vector<Location>& unknown_values() const { return unknown_values_; }
@@ -54,6 +55,7 @@ class Problems {
   std::set<std::string> said_;
   std::size_t errors_ = 0;
   std::size_t work_ = 0;
+  std::size_t bytes_ = 0;
 };
 
 struct Field {
