@@ -217,6 +217,8 @@ void assign_preempt_mode(Qos& qos, const Assignment& a) {
       qos.preempt_mode = {PreemptMode::Requeue, a.origin};
     else if (word == "suspend" || word == "on")
       qos.preempt_mode = {PreemptMode::Suspend, a.origin};
+    else if (word == "off" && a.form == Form::Commands)  // SHO-9 prints OFF for unset
+      qos.preempt_mode = {PreemptMode::Off, a.origin};
     else if (word == "within")
       qos.preempt_within = {true, a.origin};
     else if (word == "priority")

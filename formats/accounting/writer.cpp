@@ -63,6 +63,7 @@ std::string limit_words(const Site& site, const std::vector<Limit>& limits, Scop
 
 std::string preempt_words(const Qos& qos) {
   NameList modes;
+  if (*qos.preempt_mode == PreemptMode::Off && qos.preempt_mode.is_set()) modes.emplace_back("off");
   if (*qos.preempt_mode == PreemptMode::Cancel) modes.emplace_back("cancel");
   if (*qos.preempt_mode == PreemptMode::Requeue) modes.emplace_back("requeue");
   if (*qos.preempt_mode == PreemptMode::Suspend) modes.emplace_back("suspend");
@@ -147,12 +148,24 @@ std::string association_command(const Site& site, const Association& association
 
 std::string write_accounting(const Site& site, const NameList& users) {
   const std::vector<Association>& associations = site.accounting.associations;
-  const std::set<std::string> wanted_users(users.begin(), users.end());
+  std::set<std::string> wanted_users(users.begin(), users.end());
+  // scontrol refuses a reservation that names what the database lacks, even to keep it out.
+  std::set<std::string> wanted_accounts;
+  const auto plain = [](const std::string& name) {
+    return lower(name.substr(name.starts_with('-') ? 1 : 0));
+  };
+  for (const Reservation& reservation : site.reservations) {
+    for (const std::string& name : reservation.users) wanted_users.insert(plain(name));
+    for (const std::string& name : reservation.accounts) wanted_accounts.insert(plain(name));
+  }
   std::vector<bool> wanted(associations.size());
   wanted[0] = true;
   for (std::size_t id = associations.size() - 1; id > 0; --id) {
-    if (!associations[id].user.empty() && wanted_users.contains(associations[id].user))
+    const Association& row = associations[id];
+    if (row.user.empty() ? wanted_accounts.contains(row.account)
+                         : wanted_users.contains(row.user)) {
       wanted[id] = true;
+    }
     if (wanted[id]) wanted[associations[id].parent] = true;
   }
   // A new user's first account becomes the default (CMD-3).

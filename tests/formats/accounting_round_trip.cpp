@@ -151,6 +151,13 @@ TEST_CASE("written accounting reads back to the same model") {
   }
 }
 
+TEST_CASE("what a reservation names is written, and so is a mode of off") {
+  Site site = read("add qos q PreemptMode=off\nadd account a,b,c\nadd user bob Account=b\n");
+  site.reservations.push_back({.users = {"-bob"}, .accounts = {"c"}});
+  CHECK(write_accounting(site, {}) ==
+        "add qos q PreemptMode=off\nadd account b\nadd account c\nadd user bob Account=b\n");
+}
+
 TEST_CASE("only the named users are written, with what was invented for them") {
   Site site = read("add account a,b\nadd user ann Account=a\nadd user bob Account=b\n");
   site.accounting.qos.push_back({.name = "named", .defined = false});
