@@ -80,6 +80,12 @@ void Contests::add_contests() {
       if (!classes.empty()) all.push_back({&preemptor, &holder, meant, rules, &classes});
     }
   }
+  // Suspects come from the first few, and a trace with two real users is the most telling.
+  std::stable_partition(all.begin(), all.end(), [](const Contest& contest) {
+    const Submitter& one = contest.preemptor->who();
+    const Submitter& other = contest.holder->who();
+    return !one.invented && !other.invented && one.user != other.user;
+  });
 }
 
 const std::vector<NodeClassId>& Contests::common_classes(const Group& first,
