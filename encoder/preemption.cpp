@@ -155,6 +155,16 @@ FreeEncounter any_encounter(Solver& solver, const Meeting& meeting) {
   return {encounter(meeting.rules, left, own.load, held.load), own.plain && held.plain};
 }
 
+bool tries_oldest_first(const Site& site) {
+  const auto tiers_differ = [](const Partition& one, const Partition& other) {
+    return *one.priority_tier != *other.priority_tier;
+  };
+  return !*site.scheduler.backfill && !*site.priority.multifactor &&
+         !has(site.release, Behaviour::BuiltinAlwaysSorts) &&
+         std::adjacent_find(site.partitions.begin(), site.partitions.end(), tiers_differ) ==
+             site.partitions.end();
+}
+
 bool may_head_candidates(const Site& site, const Credentials& first, const Credentials& second) {
   const auto rank = [&](const Credentials& who) {
     const bool by_qos = *site.preempt.type == PreemptType::Qos && who.qos != kNone;

@@ -98,6 +98,8 @@ struct FreeEncounter {
 // Any two demands, beside any other jobs, such that the preemptor fits once the holder is gone.
 FreeEncounter any_encounter(Solver& solver, const Meeting& meeting);
 
+// MAIN-12: jobs are tried in order of submission, whoever may preempt whom.
+bool tries_oldest_first(const Site& site);
 // PRE-7, step 2: whether `first` can head the candidates when `second` is among them.
 bool may_head_candidates(const Site& site, const Credentials& first, const Credentials& second);
 // PRE-7, step 4: the rounds that the choice of victims may take.

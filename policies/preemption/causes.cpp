@@ -72,6 +72,7 @@ void blame_order(const Site& site, const Credentials& own, Cause& cause) {
                          ? located(site, priority.weight_qos.origin, "PriorityWeightQOS",
                                    priority.multifactor.origin)
                          : located(site, priority.multifactor.origin, "PriorityType")};
+  if (tries_oldest_first(site)) add_written(cause.locations, {site.scheduler.backfill.origin});
   add_written(cause.locations, {permission(site, own)});
   cause.rules = {"PRE-3", "MAIN-5"};
   cause.lift = [own](Site& copy) {

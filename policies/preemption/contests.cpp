@@ -141,6 +141,7 @@ std::vector<const Submitter*> Contests::cast(const std::vector<const Submitter*>
 }
 
 bool Contests::may_outrank(Solver& solver, const Group& rival, const Group& preemptor) const {
+  if (tries_oldest_first(site)) return true;
   const int rank = fixed_rank(site, rival.who(), preemptor.who());
   if (rank != 0 || !*site.priority.multifactor) return rank >= 0;
   const Count theirs = rival.strongest->fixed_priority;

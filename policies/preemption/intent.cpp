@@ -68,6 +68,7 @@ Meant Intent::meant(const Credentials& preemptor, const Credentials& holder) con
 bool Intent::is_peer(const Credentials& other, const Credentials& preemptor) const {
   const Count lead = tier(site_, other) - tier(site_, preemptor);
   if (*site_.preempt.type == PreemptType::PartitionPrio) return lead >= 0;
+  if (always_preempts(site_, preemptor, other)) return false;
   if (lead > 0 || other.qos == preemptor.qos || by_lists(other, preemptor) != Meant::No)
     return true;
   const auto priority = [&](QosId qos) {

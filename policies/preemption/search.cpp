@@ -163,7 +163,7 @@ class Search {
     solver_.require(is_one_of(lead, leads));
     for (const Count most : leads) solver_.prefer(lead <= most);
     const Term aged = most(lead - *site_.priority.calc_period, 0);  // PRI-11
-    solver_.require(outranks(scene_, rival, aged, urgent_, 0));
+    solver_.require(tries_oldest_first(site_) || outranks(scene_, rival, aged, urgent_, 0));
     require_preemptable(low_);
     solver_.require(!stage_.fits_beside(rival, {{&low_}}));
     stage_.require_meeting(rival, low_);

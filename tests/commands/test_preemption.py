@@ -14,10 +14,10 @@ GresTypes=gpu
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 DefMemPerCPU=2000
-PriorityType=priority/multifactor
+PriorityType=priority/{priority}
 PriorityWeightAge=1000
 PriorityWeightFairshare=5000
-PriorityWeightQOS={weight}
+PriorityWeightQOS=100000
 PreemptType=preempt/{plugin}
 PreemptMode={mode}
 SchedulerParameters=bf_window=10080,{order}
@@ -25,7 +25,7 @@ SchedulerParameters=bf_window=10080,{order}
 NodeName=c[001-200] Sockets=2 CoresPerSocket=16 ThreadsPerCore=2 RealMemory=190000
 NodeName=g[01-12] Sockets=2 CoresPerSocket=24 RealMemory=380000 Gres=gpu:4
 NodeName=m[1-4] CPUs=48 RealMemory=1500000
-PartitionName=spare Nodes=ALL MaxTime=2-0 Default=YES AllowQos=spare {spare}
+PartitionName=spare Nodes={guest_nodes} MaxTime=2-0 Default=YES AllowQos=spare {spare}
 PartitionName=main Nodes=c[001-180] MaxTime=7-0 AllowQos=paid
 PartitionName=astro Nodes=c[181-200],g[01-04] MaxTime=7-0 AllowQos=astro {astro}
 """
@@ -44,8 +44,9 @@ add user sam account=sky
 """
 
 HEALTHY = dict(
-    weight=100000, plugin="qos", mode="REQUEUE", more="", spare="", astro="", spare_qos="",
-    science="", preempts="spare", order="preempt_strict_order,preempt_reorder_count=50")
+    priority="multifactor", plugin="qos", mode="REQUEUE", more="", spare="", astro="",
+    spare_qos="", science="", preempts="spare", guest_nodes="ALL",
+    order="preempt_strict_order,preempt_reorder_count=50")
 TIERS = dict(plugin="partition_prio", spare="PriorityTier=0")
 
 # The finding, its severity, a setting that it blames, and the change that brings it.
@@ -56,6 +57,8 @@ FAULTS = [
     ("preemption-suspension", "error", "PreemptMode", dict(TIERS, mode="SUSPEND,GANG")),
     ("preemption-no-gang", "error", "PreemptMode",
      dict(TIERS, spare="PriorityTier=0 PreemptMode=SUSPEND")),
+    ("preemption-outranked", "warning", "SchedulerType",
+     dict(priority="basic", more="SchedulerType=sched/builtin")),
     ("preemption-shared-limit", "error", "GrpTRES", dict(science="GrpTRES=gres/gpu=16")),
     ("preemption-shared-limit", "error", "GrpJobs", dict(science="GrpJobs=100")),
     ("preemption-exempt-time", "warning", "PreemptExemptTime", dict(more="PreemptExemptTime=20")),
@@ -99,7 +102,7 @@ class Preemption(CommandTest):
                 self.assertTrue(finding["fixes"])
 
     def test_licences_are_reclaimed_where_the_release_can(self):
-        report = self.check(release="23.02", more="Licenses=solver:8")
+        report = self.check(release="23.02", more="Licenses=solver:8", guest_nodes="c[001-180]")
         fix = self.finding(report, "preemption-license-held")["fixes"][0]
         self.assertIn("reclaim_licenses", fix["patch"])
         self.assertEqual(fix["verdict"], "proved")
