@@ -1,0 +1,188 @@
+#include "formats/site_difference.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "formats/case_writer.h"
+#include "formats/site_sources.h"
+#include "formats/strings.h"
+#include "model/hostlist.h"
+
+namespace sverify {
+namespace {
+
+using Values = std::map<std::string, std::string>;
+// By kind and name: "node" and "n1". The cluster's own keys have neither.
+using Records = std::map<std::pair<std::string, std::string>, Values>;
+
+std::string sorted_list(std::string_view text) {
+  std::vector<std::string_view> items = split(text, ',');
+  std::sort(items.begin(), items.end());
+  std::string list;
+  for (const std::string_view item : items) list += (list.empty() ? "" : ",") + std::string(item);
+  return list;
+}
+
+std::string sorted_hosts(std::vector<std::string> names) {
+  std::sort(names.begin(), names.end(), [](const std::string& first, const std::string& second) {
+    return std::pair(first.size(), std::string_view(first)) < std::pair(second.size(), std::string_view(second));
+  });
+  return compress_hostlist(names);
+}
+
+Values values_of(const std::vector<std::string_view>& words, std::size_t first) {
+  Values values;
+  for (std::size_t i = first; i < words.size(); ++i) {
+    const std::size_t equals = std::min(words[i].find('='), words[i].size());
+    const std::string key(words[i].substr(0, equals));
+    const std::string_view value = words[i].substr(std::min(equals + 1, words[i].size()));
+    if (!key.empty()) values[key] = key == "Nodes" ? sorted_hosts(expand_hostlist(value).names) : sorted_list(value);
+  }
+  return values;
+}
+
+void add_conf_line(Records& records, const std::vector<std::string_view>& words, const std::string& prefix) {
+  const std::size_t equals = words[0].find('=');
+  const std::string_view key = words[0].substr(0, equals);
+  const std::string_view name = words[0].substr(equals + 1);
+  if (key == "NodeName") {
+    const Values values = values_of(words, 1);
+    for (const std::string& node : expand_hostlist(name).names) {
+      for (const auto& [field, value] : values) {
+        std::string& known = records[{"node", node}][prefix + field];
+        known += (known.empty() ? "" : " ") + value;
+      }
+    }
+  } else if (key == "PartitionName") {
+    records[{"partition", std::string(name)}] = values_of(words, 1);
+  } else if (key == "SchedulerParameters" || key == "PreemptParameters") {
+    for (const auto& [option, value] : values_of(split(name, ','), 0)) records[{}][option] = value.empty() ? "on" : value;
+  } else {
+    records[{}].merge(values_of(words, 0));
+  }
+}
+
+// "add account lab k=v", "modify qos normal set k=v"
+void add_command(Records& records, const std::vector<std::string_view>& words) {
+  if (words.size() < 3) return;
+  Values values = values_of(words, 3);
+  std::string name(words[2]);
+  values.erase("set");
+  for (const char* identity : {"Account", "Partition"}) {
+    if (const auto part = values.extract(identity)) name += " in " + part.mapped();
+  }
+  Values& record = records[{std::string(words[1]), name}];
+  for (const auto& [key, value] : values) record[key] = value;
+}
+
+Records records_of(const Site& site) {
+  Trace everyone;
+  for (const Association& row : site.accounting.associations) {
+    if (!row.user.empty()) everyone.jobs.push_back({.user = row.user});
+  }
+  Records records;
+  for (const TextFile& file : case_files(site, everyone)) {
+    if (file.name == "trace.yaml") continue;
+    for (const std::string_view line : lines_of(file)) {
+      if (line.empty() || line.starts_with('#')) continue;
+      if (file.name.ends_with(".conf")) {
+        add_conf_line(records, split(line, ' '), file.name == "slurm.conf" ? "" : file.name + " ");
+      } else if (file.name == "sacctmgr.txt") {
+        add_command(records, split(line, ' '));
+      } else {
+        records[{file.name, std::string(line)}];
+      }
+    }
+  }
+  // An account without users has no line above, and its limits wait for the first one.
+  for (const Association& row : site.accounting.associations) {
+    if (!row.user.empty() || row.parent == kNone || records.contains({"account", row.account})) continue;
+    Values& values = records[{"account", row.account}];
+    for (const Limit& limit : row.limits) values[limit.origin->setting] += limit.tres + "=" + std::to_string(limit.value);
+  }
+  for (const NotModelled& setting : site.not_modelled)
+    records[{}][lower(setting.at.setting)] = setting.rewrites_requests ? lower(setting.at.text) : "set (not modelled)";
+  return records;
+}
+
+std::vector<std::string> changed_values(const Values& before, const Values& after) {
+  std::set<std::string> keys;
+  for (const Values* side : {&before, &after}) {
+    for (const auto& entry : *side) keys.insert(entry.first);
+  }
+  const auto value = [](const Values& values, const std::string& key) { return values.contains(key) ? values.at(key) : "default"; };
+  std::vector<std::string> changes;
+  for (const std::string& key : keys) {
+    if (value(before, key) != value(after, key)) changes.push_back(fmt::format("{} {} -> {}", key, value(before, key), value(after, key)));
+  }
+  return changes;
+}
+
+Origin origin_of_key(const Site& site, std::string_view key) {
+  Origin origin;
+  for (const conf::Statement& statement : site.sources->statements) {
+    if (statement.scope != conf::Scope::Global) continue;
+    if (same_word(statement.head().key, key)) origin = statement.head().origin();
+    for (const conf::Pair& option : conf::options_of(statement.head())) {
+      if (same_word(option.key, key)) origin = option.origin();
+    }
+  }
+  return origin;
+}
+
+Origin origin_of_record(const Site& site, const std::string& kind, const std::string& name) {
+  if (kind == "node" && site.find_node(name) != kNone) return site.class_of(site.find_node(name)).origin;
+  if (kind == "partition" && site.find_partition(name) != kNone) return site.partitions[site.find_partition(name)].origin;
+  if (kind == "qos" && site.accounting.find_qos(name) != kNone) return site.accounting.qos[site.accounting.find_qos(name)].origin;
+  for (const Association& row : site.accounting.associations) {
+    if (kind == "account" ? row.user.empty() && row.account == name : kind == "user" && name.starts_with(row.user + " "))
+      return row.origin;
+  }
+  return nullptr;
+}
+
+SettingDifference difference(std::string message, const Origin& origin) {
+  return {std::move(message), origin ? std::vector{*origin} : std::vector<Location>{}};
+}
+
+std::string names_of(const std::string& kind, const std::vector<std::string>& names) {
+  if (names.size() == 1) return kind + " " + names.front();
+  if (kind == "node") return "nodes " + sorted_hosts(names);
+  if (names.size() == 2) return fmt::format("{} {} and {}", kind, names[0], names[1]);
+  return fmt::format("{} {}, {} and {} more", kind, names[0], names[1], names.size() - 2);
+}
+
+}  // namespace
+
+std::vector<SettingDifference> differences(const Site& before, const Site& after) {
+  std::vector<SettingDifference> found;
+  if (before.release != after.release)
+    found.push_back({fmt::format("Slurm {} -> {}", to_string(before.release), to_string(after.release))});
+  Records old_records = records_of(before);
+  Records new_records = records_of(after);
+  for (const std::string& change : changed_values(old_records[{}], new_records[{}]))
+    found.push_back(difference(change, origin_of_key(after, split(change, ' ').front())));
+  old_records.erase({"", ""});
+  new_records.erase({"", ""});
+
+  // Records that changed alike are told together.
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> alike;
+  for (const auto& [id, values] : new_records) {
+    std::string what = old_records.contains(id) ? "" : "added";
+    if (what.empty()) {
+      for (const std::string& change : changed_values(old_records[id], values)) what += (what.empty() ? "" : "; ") + change;
+    }
+    if (!what.empty()) alike[{id.first, what}].push_back(id.second);
+  }
+  for (const auto& entry : old_records) {
+    if (!new_records.contains(entry.first)) alike[{entry.first.first, "removed"}].push_back(entry.first.second);
+  }
+  for (const auto& [id, names] : alike)
+    found.push_back(difference(names_of(id.first, names) + ": " + id.second, origin_of_record(after, id.first, names.front())));
+  return found;
+}
+
+}  // namespace sverify

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "verifier/check.h"
+
+namespace sverify {
+
+struct Change {
+  std::string message;
+  std::vector<Location> locations;
+  std::optional<TraceJob> job;  // that shows it; none for a bare setting
+};
+
+struct DiffResult {
+  CheckResult before;
+  CheckResult after;
+  std::vector<Finding> added;
+  std::vector<Finding> removed;
+  std::vector<Finding> kept;
+  // What users will notice, then the settings. Empty exactly when nothing that bears on scheduling
+  // changed.
+  std::vector<Change> changes;
+};
+
+DiffResult diff(const Site& before, const Site& after, const CheckOptions& options);
+
+// Requests whose fate, allocation, order or preemption differs, as the reference scheduler runs them.
+std::vector<Change> changes_for_users(const Site& before, const Site& after);
+
+}  // namespace sverify
