@@ -7,6 +7,7 @@ const std::vector<Subcommand>& commands() {
   static const std::vector<Subcommand> table = {
       // Verify a configuration.
       check_command(),
+      diff_command(),
 
       // Run a trace.
       simulate_command(),

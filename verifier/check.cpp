@@ -33,6 +33,7 @@ LadderOptions ladder_options(const CheckOptions& options) {
   LadderOptions ladder;
   ladder.workload.exact_estimates = ladder.workload.no_owner_flags = !options.strict;
   ladder.depth = options.depth;
+  ladder.every_subject = options.every_subject;
   ladder.threads =
       options.jobs > 0 ? options.jobs : static_cast<int>(std::thread::hardware_concurrency());
   return ladder;

@@ -79,7 +79,7 @@ void Ladder::prove() {
 }
 
 std::vector<Ladder::Lead> Ladder::leads(bool last_resort) const {
-  const int most_subjects = options.depth + 1;
+  const Count most_subjects = options.every_subject ? kUnlimited : options.depth + 1;
   std::vector<Lead> result;
   std::map<std::string, std::size_t> by_cause;
   std::map<std::string, int> subjects;

@@ -33,6 +33,7 @@ struct Rung {
 struct LadderOptions {
   Workload workload;
   int depth = 2;
+  bool every_subject = false;
   int threads = 1;
   std::string name;  // keeps the queries of several ladders apart
   // When a fix is verified, only what it might have made worse is searched, and nothing is shrunk.
