@@ -25,6 +25,12 @@ bool shares_nodes(const Site& site, const Submitter& who, const NodeClass& node)
          sharing.mode != OverSubscribe::Mode::Exclusive && node.usable_cores() > 1;
 }
 
+bool shares_cores(const Site& site) {
+  return *site.preempt.gang ||
+         std::any_of(site.partitions.begin(), site.partitions.end(),
+                     [](const Partition& partition) { return partition.over_subscribe->rows > 1; });
+}
+
 bool may_not_accrue(const Site& site, const Submitter& who) {
   return std::any_of(who.limits.begin(), who.limits.end(), [&](const EffectiveLimit& limit) {
     const bool on_accrual =
@@ -240,19 +246,18 @@ bool OvertakingProof::on_headroom(const Submitter& victim, const EffectiveLimit*
   Count capacity = kUnlimited;
   Count largest = size;
   if (limit != nullptr && limit->tres == kNone) {
-    capacity = kManyJobs;
+    // Each job has a CPU of its own, unless cores are shared.
+    capacity = shares_cores(site_) ? kManyJobs : total_tres(site_, kNone)[kCpu];
     largest = 1;
   } else if (limit != nullptr && limit->tres != kBilling &&
              (limit->kind == LimitKind::GrpTres || limit->kind == LimitKind::MaxTresPerAccount)) {
     capacity = total_tres(site_, kNone)[limit->tres];
     largest = limit->tres == kNode ? victim.widest
                                    : total_tres(site_, victim.credentials.partition)[limit->tres];
-    const auto shares_cores = [](const Partition& partition) {
-      return partition.over_subscribe->rows > 1;
-    };
-    if (*site_.preempt.gang || !*site_.select.tracks_memory ||
-        std::any_of(site_.partitions.begin(), site_.partitions.end(), shares_cores))
-      capacity = limit->tres == kCpu || limit->tres == kMemory ? kUnlimited : capacity;
+    const bool counted_twice = limit->tres == kCpu
+                                   ? shares_cores(site_)
+                                   : limit->tres == kMemory && !*site_.select.tracks_memory;
+    if (counted_twice) capacity = kUnlimited;
   }
   const auto [entry, is_new] =
       known_headroom_.try_emplace({limit == nullptr, size, capacity, largest});

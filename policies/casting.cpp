@@ -7,6 +7,25 @@ namespace {
 
 // A stream or a fill may be this many one-node jobs where one wide job is not allowed.
 constexpr Count kMostJobsInAWave = 8;
+constexpr Count kLargestJobCount = 200;
+
+// It takes that many small jobs to use up a limit on jobs, side by side where nodes are shared.
+void fill_job_count(const Site& site, const Suspect& suspect, Role& role) {
+  const Count jobs = suspect.cause.limit->value;
+  if (jobs > kLargestJobCount) return;
+  role.most_jobs = jobs;
+  role.menu = shapes_for(site, *role.who, suspect.node_class);
+  Count copies = std::min(jobs, site.node_classes[suspect.node_class].usable_cores());
+  while (jobs % copies != 0) --copies;
+  for (std::size_t i = 0, plain = role.menu.size(); i < plain && copies > 1; ++i) {
+    const Demand& demand = role.menu[i].demand;
+    if (demand.sharing == Sharing::WholeNode || demand.takes_all_cpus ||
+        demand.min_cpus_per_node > 1)
+      continue;
+    role.menu.push_back(role.menu[i]);
+    role.menu.back().copies = copies;
+  }
+}
 
 }  // namespace
 
@@ -18,6 +37,9 @@ Role rival_role(const Inquiry& inquiry, const Suspect& suspect, const std::strin
             .who = who,
             .most_jobs = may_be_wide || gap == Gap::License ? 1 : kMostJobsInAWave,
             .may_be_interactive = gap == Gap::Interactive};
+  if (suspect.cause.limit && suspect.cause.limit->tres == kNone &&
+      who->charged_to(suspect.cause.limit->pool))
+    fill_job_count(inquiry.site, suspect, role);
   if (gap == Gap::Owner && !suspect.cause.lift) {
     Request request = who->request;
     request.exclusive = Exclusive::User;

@@ -83,9 +83,9 @@ std::string mechanism_of(const Evidence& evidence) {
              "later time.";
     default:
       return fmt::format(
-          "behind {} other jobs, {} makes the scheduler pass over a job without reserving nodes "
-          "for it.",
-          **cap_of(site, gap), cap_name(gap));
+          "once the jobs ahead have used up {}={}, a job is passed over with no nodes reserved for "
+          "it.",
+          cap_name(gap), **cap_of(site, gap));
   }
 }
 

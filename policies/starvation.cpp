@@ -8,6 +8,7 @@
 
 #include "encoder/priority.h"
 #include "policies/casting.h"
+#include "policies/crowd_search.h"
 #include "policies/gap_causes.h"
 #include "policies/job_words.h"
 #include "policies/loop_monitor.h"
@@ -185,6 +186,8 @@ class Starvation : public Property {
       solver.reset();
       if (StreamSearch(inquiry, suspect, solver, owners).run(offer)) return;
     }
+    solver.reset();
+    if (suspect.cause.limit) search_crowd(inquiry, suspect, solver, offer);
   }
 
   std::string bounds(const Inquiry& inquiry) const override {
