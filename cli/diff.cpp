@@ -12,9 +12,11 @@ namespace {
 // One operand: a site, or a revision of one.
 class Side {
  public:
-  Side(const std::string& operand, const std::string& other, ReadOptions options) : path_(operand), options_(std::move(options)) {
+  Side(const std::string& operand, const std::string& other, ReadOptions options)
+      : path_(operand), options_(std::move(options)) {
     if (!GitRevision::is_named_by(operand)) return;
-    revision_ = std::make_unique<GitRevision>(operand, GitRevision::is_named_by(other) ? "." : other);
+    revision_ =
+        std::make_unique<GitRevision>(operand, GitRevision::is_named_by(other) ? "." : other);
     path_ = revision_->path();
   }
 
@@ -35,7 +37,8 @@ class Side {
 
  private:
   std::vector<Diagnostic> as_shown(std::vector<Diagnostic> diagnostics) const {
-    for (Diagnostic& each : diagnostics) each.file = revision_ ? revision_->shown(each.file) : each.file;
+    for (Diagnostic& each : diagnostics)
+      each.file = revision_ ? revision_->shown(each.file) : each.file;
     return diagnostics;
   }
 
@@ -46,7 +49,8 @@ class Side {
 
 // Dropping an old key is no upgrade: unless the user says so, both sides run on one release.
 void agree_on_release(const Side& old_side, const Side& new_side, Site& before, Site& after) {
-  if (old_side.chose_release() || new_side.chose_release() || before.release == after.release) return;
+  if (old_side.chose_release() || new_side.chose_release() || before.release == after.release)
+    return;
   const bool old_is_older = before.release < after.release;
   Site again = (old_is_older ? new_side : old_side).read(std::min(before.release, after.release));
   again.release_reason = "the newest that accepts both sides";
@@ -65,7 +69,8 @@ std::string render(const DiffResult& result, const Gate& gate, const Arguments& 
 
 int run(const Arguments& arguments) {
   const Gate gate = gate_of(arguments, "warning");
-  const Side old_side(arguments.operands[0], arguments.operands[1], read_options(arguments, "old-"));
+  const Side old_side(arguments.operands[0], arguments.operands[1],
+                      read_options(arguments, "old-"));
   const Side new_side(arguments.operands[1], arguments.operands[0], read_options(arguments));
   Site after = new_side.read();
   Site before = old_side.read();
@@ -85,18 +90,23 @@ int run(const Arguments& arguments) {
 
 Subcommand diff_command() {
   using enum Option::Kind;
-  return {.name = "diff",
-          .operands = "OLD NEW",
-          .summary = "show what a change makes worse, and what users will notice",
-          .min_operands = 2,
-          .max_operands = 2,
-          .options = with_check_options({{"old-accounting", Repeated, "FILE", "the old side's accounting data, if it differs"},
-                                         {"old-slurm-version", Value, "X.YY", "the old side's release, for an upgrade"}}),
-          .run = run,
-          .formats = {"text", "json", "sarif", "junit", "markdown", "html"},
-          .details = "Either side may be git:REV[:PATH]; without PATH it is the other side's. Only findings that the "
-                     "change adds count, and by default a warning or an error among them gives exit 1.",
-          .examples = {"diff /etc/slurm new/", "diff git:HEAD .", "diff . . --old-slurm-version 22.05 --slurm-version 24.05"}};
+  return {
+      .name = "diff",
+      .operands = "OLD NEW",
+      .summary = "show what a change makes worse, and what users will notice",
+      .min_operands = 2,
+      .max_operands = 2,
+      .options = with_check_options(
+          {{"old-accounting", Repeated, "FILE", "the old side's accounting data, if it differs"},
+           {"old-slurm-version", Value, "X.YY", "the old side's release, for an upgrade"}}),
+      .run = run,
+      .formats = {"text", "json", "sarif", "junit", "markdown", "html"},
+      .details =
+          "Either side may be git:REV[:PATH]; without PATH it is the other side's. Only findings "
+          "that the "
+          "change adds count, and by default a warning or an error among them gives exit 1.",
+      .examples = {"diff /etc/slurm new/", "diff git:HEAD .",
+                   "diff . . --old-slurm-version 22.05 --slurm-version 24.05"}};
 }
 
 }  // namespace sverify

@@ -28,7 +28,8 @@ std::string sorted_list(std::string_view text) {
 
 std::string sorted_hosts(std::vector<std::string> names) {
   std::sort(names.begin(), names.end(), [](const std::string& first, const std::string& second) {
-    return std::pair(first.size(), std::string_view(first)) < std::pair(second.size(), std::string_view(second));
+    return std::pair(first.size(), std::string_view(first)) <
+           std::pair(second.size(), std::string_view(second));
   });
   return compress_hostlist(names);
 }
@@ -39,12 +40,15 @@ Values values_of(const std::vector<std::string_view>& words, std::size_t first) 
     const std::size_t equals = std::min(words[i].find('='), words[i].size());
     const std::string key(words[i].substr(0, equals));
     const std::string_view value = words[i].substr(std::min(equals + 1, words[i].size()));
-    if (!key.empty()) values[key] = key == "Nodes" ? sorted_hosts(expand_hostlist(value).names) : sorted_list(value);
+    if (!key.empty())
+      values[key] =
+          key == "Nodes" ? sorted_hosts(expand_hostlist(value).names) : sorted_list(value);
   }
   return values;
 }
 
-void add_conf_line(Records& records, const std::vector<std::string_view>& words, const std::string& prefix) {
+void add_conf_line(Records& records, const std::vector<std::string_view>& words,
+                   const std::string& prefix) {
   const std::size_t equals = words[0].find('=');
   const std::string_view key = words[0].substr(0, equals);
   const std::string_view name = words[0].substr(equals + 1);
@@ -59,7 +63,8 @@ void add_conf_line(Records& records, const std::vector<std::string_view>& words,
   } else if (key == "PartitionName") {
     records[{"partition", std::string(name)}] = values_of(words, 1);
   } else if (key == "SchedulerParameters" || key == "PreemptParameters") {
-    for (const auto& [option, value] : values_of(split(name, ','), 0)) records[{}][option] = value.empty() ? "on" : value;
+    for (const auto& [option, value] : values_of(split(name, ','), 0))
+      records[{}][option] = value.empty() ? "on" : value;
   } else {
     records[{}].merge(values_of(words, 0));
   }
@@ -99,12 +104,15 @@ Records records_of(const Site& site) {
   }
   // An account without users has no line above, and its limits wait for the first one.
   for (const Association& row : site.accounting.associations) {
-    if (!row.user.empty() || row.parent == kNone || records.contains({"account", row.account})) continue;
+    if (!row.user.empty() || row.parent == kNone || records.contains({"account", row.account}))
+      continue;
     Values& values = records[{"account", row.account}];
-    for (const Limit& limit : row.limits) values[limit.origin->setting] += limit.tres + "=" + std::to_string(limit.value);
+    for (const Limit& limit : row.limits)
+      values[limit.origin->setting] += limit.tres + "=" + std::to_string(limit.value);
   }
   for (const NotModelled& setting : site.not_modelled)
-    records[{}][lower(setting.at.setting)] = setting.rewrites_requests ? lower(setting.at.text) : "set (not modelled)";
+    records[{}][lower(setting.at.setting)] =
+        setting.rewrites_requests ? lower(setting.at.text) : "set (not modelled)";
   return records;
 }
 
@@ -113,10 +121,13 @@ std::vector<std::string> changed_values(const Values& before, const Values& afte
   for (const Values* side : {&before, &after}) {
     for (const auto& entry : *side) keys.insert(entry.first);
   }
-  const auto value = [](const Values& values, const std::string& key) { return values.contains(key) ? values.at(key) : "default"; };
+  const auto value = [](const Values& values, const std::string& key) {
+    return values.contains(key) ? values.at(key) : "default";
+  };
   std::vector<std::string> changes;
   for (const std::string& key : keys) {
-    if (value(before, key) != value(after, key)) changes.push_back(fmt::format("{} {} -> {}", key, value(before, key), value(after, key)));
+    if (value(before, key) != value(after, key))
+      changes.push_back(fmt::format("{} {} -> {}", key, value(before, key), value(after, key)));
   }
   return changes;
 }
@@ -134,11 +145,15 @@ Origin origin_of_key(const Site& site, std::string_view key) {
 }
 
 Origin origin_of_record(const Site& site, const std::string& kind, const std::string& name) {
-  if (kind == "node" && site.find_node(name) != kNone) return site.class_of(site.find_node(name)).origin;
-  if (kind == "partition" && site.find_partition(name) != kNone) return site.partitions[site.find_partition(name)].origin;
-  if (kind == "qos" && site.accounting.find_qos(name) != kNone) return site.accounting.qos[site.accounting.find_qos(name)].origin;
+  if (kind == "node" && site.find_node(name) != kNone)
+    return site.class_of(site.find_node(name)).origin;
+  if (kind == "partition" && site.find_partition(name) != kNone)
+    return site.partitions[site.find_partition(name)].origin;
+  if (kind == "qos" && site.accounting.find_qos(name) != kNone)
+    return site.accounting.qos[site.accounting.find_qos(name)].origin;
   for (const Association& row : site.accounting.associations) {
-    if (kind == "account" ? row.user.empty() && row.account == name : kind == "user" && name.starts_with(row.user + " "))
+    if (kind == "account" ? row.user.empty() && row.account == name
+                          : kind == "user" && name.starts_with(row.user + " "))
       return row.origin;
   }
   return nullptr;
@@ -160,7 +175,8 @@ std::string names_of(const std::string& kind, const std::vector<std::string>& na
 std::vector<SettingDifference> differences(const Site& before, const Site& after) {
   std::vector<SettingDifference> found;
   if (before.release != after.release)
-    found.push_back({fmt::format("Slurm {} -> {}", to_string(before.release), to_string(after.release))});
+    found.push_back(
+        {fmt::format("Slurm {} -> {}", to_string(before.release), to_string(after.release))});
   Records old_records = records_of(before);
   Records new_records = records_of(after);
   for (const std::string& change : changed_values(old_records[{}], new_records[{}]))
@@ -173,15 +189,18 @@ std::vector<SettingDifference> differences(const Site& before, const Site& after
   for (const auto& [id, values] : new_records) {
     std::string what = old_records.contains(id) ? "" : "added";
     if (what.empty()) {
-      for (const std::string& change : changed_values(old_records[id], values)) what += (what.empty() ? "" : "; ") + change;
+      for (const std::string& change : changed_values(old_records[id], values))
+        what += (what.empty() ? "" : "; ") + change;
     }
     if (!what.empty()) alike[{id.first, what}].push_back(id.second);
   }
   for (const auto& entry : old_records) {
-    if (!new_records.contains(entry.first)) alike[{entry.first.first, "removed"}].push_back(entry.first.second);
+    if (!new_records.contains(entry.first))
+      alike[{entry.first.first, "removed"}].push_back(entry.first.second);
   }
   for (const auto& [id, names] : alike)
-    found.push_back(difference(names_of(id.first, names) + ": " + id.second, origin_of_record(after, id.first, names.front())));
+    found.push_back(difference(names_of(id.first, names) + ": " + id.second,
+                               origin_of_record(after, id.first, names.front())));
   return found;
 }
 

@@ -41,7 +41,8 @@ void search_crowd(const Inquiry& inquiry, const Suspect& suspect, Solver& solver
       {.roles = {{"victim", suspect.parties[kVictim]},
                  {"stream", rival},
                  {.name = "crowd", .who = rival, .most_jobs = kStreamsPerDepth * inquiry.depth}},
-       .focus = suspect.node_class});
+       .focus = suspect.node_class,
+       .parts = 4});
   const Wave& victim = scene.waves[0];
   const Wave& stream = scene.waves[1];
   const Wave& crowd = scene.waves[2];

@@ -166,7 +166,7 @@ class PassingSearch {
                           rival_role(inquiry, suspect, "rival", suspect.parties[kRival])},
                 .focus = suspect.node_class,
                 .license = license_in_play(inquiry.site, suspect),
-                .parts = static_cast<int>(holders.size()) + 2};
+                .parts = static_cast<int>(holders.size()) + 3};
     slice.roles[1].most_jobs = 1;
     for (const Submitter* who : holders) {
       slice.roles.push_back(rival_role(inquiry, suspect, "running", who));

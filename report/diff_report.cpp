@@ -20,31 +20,38 @@ constexpr std::size_t kMostSettings = 15;
 std::string summary(const DiffResult& result) {
   const char* remark = result.after.interrupted                ? "; the check was cut short"
                        : !refusals(*result.after.site).empty() ? "; slurmctld would not start"
-                       : result.changes.empty()                ? "; nothing that bears on scheduling changed"
-                                                               : "";
-  return fmt::format("{} added, {} removed, {} kept{}", result.added.size(), result.removed.size(), result.kept.size(), remark);
+                       : result.changes.empty() ? "; nothing that bears on scheduling changed"
+                                                : "";
+  return fmt::format("{} added, {} removed, {} kept{}", result.added.size(), result.removed.size(),
+                     result.kept.size(), remark);
 }
 
 std::string change_line(const Change& change) {
-  return printable(change.message) + (change.locations.empty() ? "" : " (" + place_of(change.locations.front()) + ")");
+  return printable(change.message) +
+         (change.locations.empty() ? "" : " (" + place_of(change.locations.front()) + ")");
 }
 
 std::string changes_text(const DiffResult& result, bool with_job, const TextOptions& options) {
   std::string text;
   std::size_t count = 0;
   for (const Change& change : result.changes) {
-    if (change.job.has_value() != with_job || (++count > kMostSettings && !options.verbose && !with_job)) continue;
-    const std::string line = options.verbose ? change_line(change) : shorten(change_line(change), 3 * kColumns);
+    if (change.job.has_value() != with_job ||
+        (++count > kMostSettings && !options.verbose && !with_job))
+      continue;
+    const std::string line =
+        options.verbose ? change_line(change) : shorten(change_line(change), 3 * kColumns);
     text += "  - " + join(wrap(line, kColumns - 4), "\n    ") + "\n";
   }
-  if (!with_job && !options.verbose && count > kMostSettings) text += fmt::format("  and {} more (--verbose)\n", count - kMostSettings);
+  if (!with_job && !options.verbose && count > kMostSettings)
+    text += fmt::format("  and {} more (--verbose)\n", count - kMostSettings);
   return text;
 }
 
 std::string ids_text(const std::vector<Finding>& findings) {
   std::string text;
   for (const Finding& finding : findings)
-    text += fmt::format("  - {}: {}  [{}]\n", to_string(finding.severity), printable(finding.message), printable(finding.id));
+    text += fmt::format("  - {}: {}  [{}]\n", to_string(finding.severity),
+                        printable(finding.message), printable(finding.id));
   return text;
 }
 
@@ -58,38 +65,50 @@ Json findings_json(const std::vector<Finding>& findings) {
 
 std::string diff_text(const DiffResult& result, const TextOptions& options) {
   std::string text;
-  for (const auto& [label, side] : {std::pair("old", &result.before), std::pair("new", &result.after)})
-    text += paragraph(label, files_text(*side, options.verbose) + "; Slurm " + to_string(side->site->release), options.style, Ink::Dim);
+  for (const auto& [label, side] :
+       {std::pair("old", &result.before), std::pair("new", &result.after)})
+    text += paragraph(
+        label, files_text(*side, options.verbose) + "; Slurm " + to_string(side->site->release),
+        options.style, Ink::Dim);
   const auto section = [&](const std::string& heading, const std::string& body) {
-    if (!body.empty()) text += "\n" + (heading.empty() ? "" : options.style.paint(Ink::Bold, heading) + "\n") + body;
+    if (!body.empty())
+      text += "\n" + (heading.empty() ? "" : options.style.paint(Ink::Bold, heading) + "\n") + body;
   };
   section("Added by this change", findings_text(result.added, options, kFindingLines));
   section("Removed by this change", ids_text(result.removed));
   section("For users", changes_text(result, true, options));
   section("Settings", changes_text(result, false, options));
   if (options.verbose) section("Kept", ids_text(result.kept));
-  if (!result.changes.empty() || !refusals(*result.after.site).empty()) section("", caveats_text(result.after, options));
-  section("", options.style.paint(Ink::Bold, summary(result)) + "\n" + verdict_line(result.after, options.style));
+  if (!result.changes.empty() || !refusals(*result.after.site).empty())
+    section("", caveats_text(result.after, options));
+  section("", options.style.paint(Ink::Bold, summary(result)) + "\n" +
+                  verdict_line(result.after, options.style));
   return text;
 }
 
 std::string diff_markdown(const DiffResult& result) {
-  std::string text = "## sverify diff: " + summary(result) + "\n\n" + findings_markdown(result.added);
+  std::string text =
+      "## sverify diff: " + summary(result) + "\n\n" + findings_markdown(result.added);
   if (!result.removed.empty()) text += "### Removed\n\n";
-  for (const Finding& finding : result.removed) text += fmt::format("- {} {}\n", markdown_text(finding.message), markdown_code(finding.id));
+  for (const Finding& finding : result.removed)
+    text += fmt::format("- {} {}\n", markdown_text(finding.message), markdown_code(finding.id));
   if (!result.changes.empty()) text += "\n### Changes\n\n";
-  for (const Change& change : result.changes) text += "- " + markdown_text(change_line(change)) + "\n";
+  for (const Change& change : result.changes)
+    text += "- " + markdown_text(change_line(change)) + "\n";
   return text + "\n### Verdicts after the change\n\n" + verdicts_markdown(result.after);
 }
 
 std::string diff_json(const DiffResult& result) {
   Json changes = Json::array();
   for (const Change& change : result.changes) {
-    changes.push_back({{"message", change.message}, {"locations", to_json(change.locations)}, {"job", change.job ? to_json(*change.job) : Json()}});
+    changes.push_back({{"message", change.message},
+                       {"locations", to_json(change.locations)},
+                       {"job", change.job ? to_json(*change.job) : Json()}});
   }
   Json refused = Json::array();
   for (const Diagnostic& refusal : refusals(*result.after.site))
-    refused.push_back({{"file", refusal.file}, {"line", refusal.line}, {"message", refusal.problem}});
+    refused.push_back(
+        {{"file", refusal.file}, {"line", refusal.line}, {"message", refusal.problem}});
   return dump_json({{"schema", 1},
                     {"old_slurm_version", to_string(result.before.site->release)},
                     {"slurm_version", to_string(result.after.site->release)},
@@ -108,7 +127,8 @@ std::string diff_sarif(const DiffResult& result) {
   for (const Finding& finding : result.added) findings.push_back({&finding, "new"});
   std::vector<SarifRemark> remarks;
   for (const Change& change : result.changes) {
-    if (change.job && !change.locations.empty()) remarks.push_back({"change", change.message, change.locations});
+    if (change.job && !change.locations.empty())
+      remarks.push_back({"change", change.message, change.locations});
   }
   return sarif_log(result.after, findings, remarks);
 }
@@ -121,9 +141,11 @@ std::string diff_junit(const DiffResult& result, const Gate& gate) {
 
 std::string diff_html(const DiffResult& result) {
   HtmlSection changes{.heading = "Changes"};
-  for (const Change& change : result.changes) changes.remarks.push_back({change.message, change.locations});
-  return findings_html("sverify diff: " + summary(result), result.after,
-                       {{"Added", &result.added}, changes, {"Removed", &result.removed}, {"Kept", &result.kept}});
+  for (const Change& change : result.changes)
+    changes.remarks.push_back({change.message, change.locations});
+  return findings_html(
+      "sverify diff: " + summary(result), result.after,
+      {{"Added", &result.added}, changes, {"Removed", &result.removed}, {"Kept", &result.kept}});
 }
 
 }  // namespace sverify

@@ -33,19 +33,23 @@ struct Fate {
 
 Fate fate_of(const Site& site, const TraceJob& job) {
   const Submission submission = submit(site, job.user, job.request);
-  if (submission.refusal) return {Fate::Refused, submission.refusal->reason, submission.refusal->settings};
+  if (submission.refusal)
+    return {Fate::Refused, submission.refusal->reason, submission.refusal->settings};
   const JobRecord record = simulate(site, {.until = 5 * kMinute, .jobs = {job}}).jobs.front();
   const QueueEntry& entry = submission.entries.front();
   if (!record.accepted) return {Fate::Refused, record.rejection};
   if (record.runs.empty()) {
     const Wait last = record.waits.empty() ? Wait{} : record.waits.back();
-    return {Fate::Stuck, last.reason, entry.barred ? entry.barred->settings : std::vector{last.limit}};
+    return {Fate::Stuck, last.reason,
+            entry.barred ? entry.barred->settings : std::vector{last.limit}};
   }
   const NodeShare& share = record.runs.front().shares.front();
-  const std::string time = record.time_limit == kUnlimited ? "no time limit" : spoken_time(record.time_limit * kMinute);
+  const std::string time =
+      record.time_limit == kUnlimited ? "no time limit" : spoken_time(record.time_limit * kMinute);
   return {Fate::Runs,
           fmt::format("{} CPU{}{} and {} in {}", share.cpus, share.cpus == 1 ? "" : "s",
-                      share.memory > 0 ? fmt::format(", {} MB", share.memory) : "", time, site.partitions[record.partition].name),
+                      share.memory > 0 ? fmt::format(", {} MB", share.memory) : "", time,
+                      site.partitions[record.partition].name),
           {submission.time_limit.origin, entry.demand.memory.origin, entry.demand.cpus_raised_by},
           entry.credentials,
           record.priorities.empty() ? 0 : record.priorities.front().priority};
@@ -56,7 +60,8 @@ struct Probe {
   bool is_plain = false;
 };
 
-void add_probes(const Site& given, const Site& site, const Submitter& who, std::vector<Probe>& probes) {
+void add_probes(const Site& given, const Site& site, const Submitter& who,
+                std::vector<Probe>& probes) {
   const PartitionId partition = who.credentials.partition;
   TraceJob job{.name = "example", .user = who.user, .request = who.request};
   // Invented users differ between the two sides, so the flags must say everything.
@@ -93,29 +98,43 @@ std::vector<Probe> probes_of(const Site& before, const Site& after) {
     const Population population = populate(*given, {});
     std::size_t taken = 0;
     for (const Submitter* who : population.kinds()) {
-      if (who->widest > 0 && !(who->invented && given->accounting.associations_known) && ++taken <= kMostKinds)
+      if (who->widest > 0 && !(who->invented && given->accounting.associations_known) &&
+          ++taken <= kMostKinds)
         add_probes(*given, *population.site, *who, probes);
     }
   }
   std::set<std::string> seen;
-  std::erase_if(probes, [&](const Probe& probe) { return !seen.insert(probe.job.user + " " + to_flags(probe.job.request)).second; });
+  std::erase_if(probes, [&](const Probe& probe) {
+    return !seen.insert(probe.job.user + " " + to_flags(probe.job.request)).second;
+  });
   return probes;
 }
 
 // The gravest sorts come first, each with a few examples.
 class ChangeList {
  public:
-  enum Sort { NowStuck, NowRefused, Preemptable, Order, Allocation, RefusedAtOnce, NowRuns, Protected };
+  enum Sort {
+    NowStuck,
+    NowRefused,
+    Preemptable,
+    Order,
+    Allocation,
+    RefusedAtOnce,
+    NowRuns,
+    Protected
+  };
 
   explicit ChangeList(const Site& after) : names_users_(after.accounting.associations_known) {}
 
   std::string command(const TraceJob& job) const {
     const std::string flags = to_flags(job.request);
-    return fmt::format("`sbatch{}{}`{}", flags.empty() ? "" : " ", flags, names_users_ ? " by " + job.user : "");
+    return fmt::format("`sbatch{}{}`{}", flags.empty() ? "" : " ", flags,
+                       names_users_ ? " by " + job.user : "");
   }
 
   // Examples with the same `gist` would only repeat each other.
-  void add(Sort sort, const std::string& gist, const TraceJob& job, const std::string& what, const std::vector<Origin>& settings) {
+  void add(Sort sort, const std::string& gist, const TraceJob& job, const std::string& what,
+           const std::vector<Origin>& settings) {
     if (!gists_.insert({sort, gist}).second) return;
     Change change{command(job) + " " + what, {}, job};
     add_written(change.locations, settings);
@@ -126,7 +145,8 @@ class ChangeList {
     std::vector<Change> result;
     for (auto& [sort, changes] : changes_) {
       if (changes.size() > kMostExamples) {
-        changes[kMostExamples - 1].message += fmt::format(" (and {} more like it)", changes.size() - kMostExamples);
+        changes[kMostExamples - 1].message +=
+            fmt::format(" (and {} more like it)", changes.size() - kMostExamples);
         changes.resize(kMostExamples);
       }
       result.insert(result.end(), changes.begin(), changes.end());
@@ -147,18 +167,28 @@ struct Both {
 };
 
 void compare_alone(const Probe& probe, const Fate& then, const Fate& now, ChangeList& list) {
-  const std::string where = probe.job.request.partitions.empty() ? "" : probe.job.request.partitions.front();
+  const std::string where =
+      probe.job.request.partitions.empty() ? "" : probe.job.request.partitions.front();
   if (then.kind == Fate::Runs && now.kind == Fate::Refused) {
-    list.add(ChangeList::NowRefused, where + now.detail, probe.job, "ran, and is now refused: " + now.detail, now.settings);
+    list.add(ChangeList::NowRefused, where + now.detail, probe.job,
+             "ran, and is now refused: " + now.detail, now.settings);
   } else if (then.kind != Fate::Stuck && now.kind == Fate::Stuck) {
     // A request for a partition that is new was never anybody's.
-    if (then.kind == Fate::Runs) list.add(ChangeList::NowStuck, where + now.detail, probe.job, "ran, and now pends for ever (" + now.detail + ")", now.settings);
+    if (then.kind == Fate::Runs)
+      list.add(ChangeList::NowStuck, where + now.detail, probe.job,
+               "ran, and now pends for ever (" + now.detail + ")", now.settings);
   } else if (then.kind == Fate::Stuck && now.kind == Fate::Refused) {
-    list.add(ChangeList::RefusedAtOnce, now.detail, probe.job, "pended for ever, and is now refused: " + now.detail, now.settings);
+    list.add(ChangeList::RefusedAtOnce, now.detail, probe.job,
+             "pended for ever, and is now refused: " + now.detail, now.settings);
   } else if (then.kind != Fate::Runs && now.kind == Fate::Runs) {
-    list.add(ChangeList::NowRuns, where, probe.job, then.kind == Fate::Refused ? "was refused, and now runs" : "pended for ever, and now runs", {});
-  } else if (now.kind == Fate::Runs && then.detail != now.detail && (probe.is_plain || !probe.job.request.gres.empty())) {
-    list.add(ChangeList::Allocation, then.detail + now.detail, probe.job, fmt::format("got {}, and now gets {}", then.detail, now.detail), now.settings);
+    list.add(
+        ChangeList::NowRuns, where, probe.job,
+        then.kind == Fate::Refused ? "was refused, and now runs" : "pended for ever, and now runs",
+        {});
+  } else if (now.kind == Fate::Runs && then.detail != now.detail &&
+             (probe.is_plain || !probe.job.request.gres.empty())) {
+    list.add(ChangeList::Allocation, then.detail + now.detail, probe.job,
+             fmt::format("got {}, and now gets {}", then.detail, now.detail), now.settings);
   }
 }
 
@@ -170,24 +200,30 @@ bool takes(const Site& site, const Fate& first, const Fate& second) {
 
 // ORD-3, ORD-4, for two jobs that are submitted together.
 bool goes_first(const Site& site, const Fate& first, const Fate& second) {
-  const auto rank = [&](const Fate& fate) { return std::pair(*site.partitions[fate.credentials->partition].priority_tier, fate.priority); };
+  const auto rank = [&](const Fate& fate) {
+    return std::pair(*site.partitions[fate.credentials->partition].priority_tier, fate.priority);
+  };
   return rank(first) > rank(second);
 }
 
-void compare_pair(const Site& before, const Site& after, const Both& first, const Both& second, ChangeList& list) {
+void compare_pair(const Site& before, const Site& after, const Both& first, const Both& second,
+                  ChangeList& list) {
   const Credentials& own = *first.after.credentials;
   const Credentials& other = *second.after.credentials;
   if (!after.overlap(own.partition, other.partition)) return;
   const bool both_old = first.before.kind == Fate::Runs && second.before.kind == Fate::Runs;
-  const std::string gist = fmt::format("{} {} {} {}", own.partition, own.qos, other.partition, other.qos);
+  const std::string gist =
+      fmt::format("{} {} {} {}", own.partition, own.qos, other.partition, other.qos);
   const bool took = both_old && takes(before, first.before, second.before);
   if (second.before.kind == Fate::Runs && took != takes(after, first.after, second.after)) {
     list.add(took ? ChangeList::Protected : ChangeList::Preemptable, gist, *second.job,
-             (took ? "can no longer be preempted by " : "can now be preempted by ") + list.command(*first.job),
+             (took ? "can no longer be preempted by " : "can now be preempted by ") +
+                 list.command(*first.job),
              {preempt_mode(after, other).origin});
   } else if (second.before.kind == Fate::Runs && goes_first(after, first.after, second.after) &&
              !(both_old && goes_first(before, first.before, second.before))) {
-    list.add(ChangeList::Order, gist, *first.job, "now goes before " + list.command(*second.job), {after.partitions[own.partition].priority_tier.origin});
+    list.add(ChangeList::Order, gist, *first.job, "now goes before " + list.command(*second.job),
+             {after.partitions[own.partition].priority_tier.origin});
   }
 }
 
@@ -200,7 +236,8 @@ std::vector<Change> changes_for_users(const Site& before, const Site& after) {
   for (const Probe& probe : probes) {
     Both fates{&probe.job, fate_of(before, probe.job), fate_of(after, probe.job)};
     compare_alone(probe, fates.before, fates.after, list);
-    if (probe.is_plain && !probe.job.request.partitions.empty() && fates.after.kind == Fate::Runs) plain.push_back(std::move(fates));
+    if (probe.is_plain && !probe.job.request.partitions.empty() && fates.after.kind == Fate::Runs)
+      plain.push_back(std::move(fates));
   }
   for (const Both& first : plain) {
     for (const Both& second : plain) compare_pair(before, after, first, second, list);

@@ -10,7 +10,8 @@ namespace sverify {
 namespace {
 
 const Finding* with_id(const std::vector<Finding>& findings, const std::string& id) {
-  const auto found = std::find_if(findings.begin(), findings.end(), [&](const Finding& each) { return each.id == id; });
+  const auto found = std::find_if(findings.begin(), findings.end(),
+                                  [&](const Finding& each) { return each.id == id; });
   return found == findings.end() ? nullptr : &*found;
 }
 
@@ -18,15 +19,18 @@ const Finding* with_id(const std::vector<Finding>& findings, const std::string& 
 bool violates_on(const Site& site, const Finding& finding) {
   const Properties properties = built_in_properties();
   return std::any_of(properties.begin(), properties.end(), [&](const auto& property) {
-    return property->id() == finding.property && watch(*property, *finding.site, finding.trace).harm &&
+    return property->id() == finding.property &&
+           watch(*property, *finding.site, finding.trace).harm &&
            watch(*property, site, finding.trace).harm;
   });
 }
 
 // Graver than it was, or spread to a partition that was free of it.
 bool is_worse(const Finding& now, const Finding& then, const Site& before) {
-  return now.severity > then.severity || std::any_of(now.partitions.begin(), now.partitions.end(), [&](const std::string& name) {
-           return before.find_partition(name) != kNone && std::count(then.partitions.begin(), then.partitions.end(), name) == 0;
+  return now.severity > then.severity ||
+         std::any_of(now.partitions.begin(), now.partitions.end(), [&](const std::string& name) {
+           return before.find_partition(name) != kNone &&
+                  std::count(then.partitions.begin(), then.partitions.end(), name) == 0;
          });
 }
 
@@ -35,7 +39,8 @@ void sort_findings(DiffResult& result) {
   const Population after = populate(*result.after.site, {});
   for (const Finding& finding : result.after.findings) {
     const Finding* old = with_id(result.before.findings, finding.id);
-    const bool is_new = old != nullptr ? is_worse(finding, *old, *result.before.site) : !violates_on(*before.site, finding);
+    const bool is_new = old != nullptr ? is_worse(finding, *old, *result.before.site)
+                                       : !violates_on(*before.site, finding);
     (is_new ? result.added : result.kept).push_back(finding);
   }
   for (const Finding& finding : result.before.findings) {
@@ -65,7 +70,8 @@ DiffResult diff(const Site& before, const Site& after, const CheckOptions& given
   result.after.seconds += result.before.seconds;
   sort_findings(result);
   if (!result.after.interrupted) result.changes = changes_for_users(before, after);
-  for (const SettingDifference& setting : settings) result.changes.push_back({setting.message, setting.locations});
+  for (const SettingDifference& setting : settings)
+    result.changes.push_back({setting.message, setting.locations});
   return result;
 }
 

@@ -23,7 +23,8 @@ struct DiffResult {
 
 DiffResult diff(const Site& before, const Site& after, const CheckOptions& options);
 
-// Requests whose fate, allocation, order or preemption differs, as the reference scheduler runs them.
+// Requests whose fate, allocation, order or preemption differs, as the reference scheduler runs
+// them.
 std::vector<Change> changes_for_users(const Site& before, const Site& after);
 
 }  // namespace sverify

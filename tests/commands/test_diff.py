@@ -83,10 +83,11 @@ class Diff(CommandTest):
     def test_a_revision_is_read_from_git(self):
         repository = self.folder({"etc/slurm.conf": CONF})
         for words in (["init", "-q"], ["add", "."],
-                      ["-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-qm", "1"]):
+                      ["-c", "user.name=t", "-c", "user.email=t@t", "commit", "-qm", "1"]):
             subprocess.run(["git", *words], cwd=repository, check=True)
         (repository / "etc/slurm.conf").write_text(LONGER)
-        for old, new, cwd in [("git:HEAD", "etc", repository), ("git:HEAD", ".", repository / "etc"),
+        for old, new, cwd in [("git:HEAD", "etc", repository),
+                              ("git:HEAD", ".", repository / "etc"),
                               ("git:HEAD:etc/slurm.conf", "slurm.conf", repository / "etc")]:
             self.assertEqual(ids(self.json("diff", old, new, cwd=cwd, status=1)["added"]),
                              ["starvation-backfill-window"])
@@ -104,7 +105,8 @@ class Diff(CommandTest):
 
     @needs("patch")
     def test_a_fix_applies_and_removes_its_finding(self):
-        for case in ("examples/grpnodes", "tests/cases/m08-beyond-window", "tests/cases/m23-overrun"):
+        for case in ("examples/grpnodes", "tests/cases/m08-beyond-window",
+                     "tests/cases/m23-overrun"):
             with self.subTest(case):
                 site = shutil.copytree(ROOT / case, self.folder() / "site")
                 words = ["--slurm-version", "22.05"]

@@ -50,13 +50,16 @@ bool trips(const Property& property, const Site& site, Trace trace) {
   simulate(site, trace, {.exact_estimates = true, .observer = &first});
   if (!trace.loop) return first.lost_at > run.harm->at;
   const Timeline relieved = watch(property, site, without_culprits(trace)).timeline;
-  return first.lost_at == kNever && property.convincing({site, Suspect{}, trace, run.timeline, relieved, *run.harm});
+  return first.lost_at == kNever &&
+         property.convincing({site, Suspect{}, trace, run.timeline, relieved, *run.harm});
 }
 
 bool says_safe(const CheckResult& result, const std::string& id) {
-  return std::any_of(result.results.begin(), result.results.end(), [&](const PropertyResult& entry) {
-    return entry.property == id && (entry.verdict == Verdict::Proved || entry.verdict == Verdict::NotApplicable);
-  });
+  return std::any_of(
+      result.results.begin(), result.results.end(), [&](const PropertyResult& entry) {
+        return entry.property == id &&
+               (entry.verdict == Verdict::Proved || entry.verdict == Verdict::NotApplicable);
+      });
 }
 
 }  // namespace
@@ -74,8 +77,10 @@ TEST_CASE("no random trace breaks a property that was proved") {
       const bool safe = says_safe(result, property->id());
       proved[property->id()] += safe ? 1 : 0;
       // Where it is violated, one trip shows that these traces could catch a false proof.
-      for (int round = 0; round < kTracesPerSite && (safe || tripped[property->id()] == 0); ++round) {
-        const Trace trace = property->id() == "starvation" ? random_loop(dice, site) : random_queue(dice, site);
+      for (int round = 0; round < kTracesPerSite && (safe || tripped[property->id()] == 0);
+           ++round) {
+        const Trace trace =
+            property->id() == "starvation" ? random_loop(dice, site) : random_queue(dice, site);
         if (!trips(*property, site, trace)) continue;
         ++tripped[property->id()];
         INFO(property->id() << ", seed " << seed << ", Slurm " << to_string(text.release) << "\n"

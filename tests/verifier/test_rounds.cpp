@@ -47,14 +47,20 @@ TEST_CASE("the encoder and the reference scheduler decide a round alike") {
     const std::vector<Role> roles = {{"running", submitter(dice, population, "ben")},
                                      {"waiter", submitter(dice, population, "ana")},
                                      {"last", submitter(dice, population, "cy")}};
-    if (std::any_of(roles.begin(), roles.end(), [](const Role& role) { return role.who == nullptr; })) continue;
-    if (fixed_rank(site, *roles[1].who, *roles[2].who) < 0 || *site.preempt.type != PreemptType::None) continue;
+    if (std::any_of(roles.begin(), roles.end(),
+                    [](const Role& role) { return role.who == nullptr; }))
+      continue;
+    if (fixed_rank(site, *roles[1].who, *roles[2].who) < 0 ||
+        *site.preempt.type != PreemptType::None)
+      continue;
 
     solver.reset();
-    const Scene scene(site, {}, solver, {.roles = roles, .focus = site.nodes->class_of.back(), .parts = 4});
+    const Scene scene(site, {}, solver,
+                      {.roles = roles, .focus = site.nodes->class_of.back(), .parts = 4});
     for (const Wave& wave : scene.waves) pin(dice, scene, wave);
     const Holdings running = {{.wave = &scene.waves[0], .elapsed = kLastArrives}};
-    const std::vector<Decision> round = decide(scene, running, {{&scene.waves[1], 30}, {&scene.waves[2], 0}});
+    const std::vector<Decision> round =
+        decide(scene, running, {{&scene.waves[1], 30}, {&scene.waves[2], 0}});
     solver.require(can_join(scene, scene.waves[0], {}) && can_join(scene, scene.waves[1], {}) &&
                    can_join(scene, scene.waves[2], {}) && !round[0].may_start);
     if (solver.solve("round") != Answer::Possible) continue;
@@ -62,9 +68,11 @@ TEST_CASE("the encoder and the reference scheduler decide a round alike") {
     Trace trace{.until = kLastArrives + 2 * kMinute};
     const Seconds arrivals[] = {0, kWaiterArrives, kLastArrives};
     for (std::size_t i = 0; i < roles.size(); ++i)
-      add_jobs(trace, jobs_of(scene, scene.waves[i], roles[i].name, arrivals[i], kLongEnough, Placement::Named));
+      add_jobs(trace, jobs_of(scene, scene.waves[i], roles[i].name, arrivals[i], kLongEnough,
+                              Placement::Named));
     const Timeline timeline = simulate(site, trace, {.exact_estimates = true});
-    INFO("seed " << seed << ", Slurm " << to_string(text.release) << "\n" << text.slurm_conf << text.sacctmgr << write_trace(trace));
+    INFO("seed " << seed << ", Slurm " << to_string(text.release) << "\n"
+                 << text.slurm_conf << text.sacctmgr << write_trace(trace));
     CHECK(timeline.jobs[0].start() < kWaiterArrives);
     CHECK(timeline.jobs[1].start() == kNever);
     // Between the two lies only the phase of the timers.
