@@ -17,6 +17,18 @@ class WaitMonitor : public Monitor {
  public:
   WaitMonitor(const Site& site, const Trace& trace) : site_(site), trace_(trace), intent_(site) {}
 
+  // A job that the waiting one may not preempt can take the room that it counted on. It then needs
+  // more victims, whose exempt and grace times count afresh.
+  void after_start(const ClusterView& cluster, JobId started, Pass) override {
+    const Credentials& theirs = cluster.entry(started).credentials;
+    std::erase_if(stretches_, [&](const auto& entry) {
+      const Credentials& own = cluster.entry(entry.first).credentials;
+      return entry.second.fair > preemption::latency(site_) &&
+             intent_.meant(own, theirs) == Meant::No &&
+             site_.overlap(own.partition, theirs.partition);
+    });
+  }
+
   void settled(const ClusterView& cluster, Seconds next) override {
     if (harm_) return;
     std::map<JobId, Stretch> going_on;

@@ -80,6 +80,7 @@ Remedy remedy_for(const Inquiry& inquiry, Fault fault) {
     case Fault::GraceIgnored:
       return move_grace_times(Contests(inquiry));
     case Fault::GangBypass:
+    case Fault::RowBypass:
       return requeue_instead(inquiry.site);
     case Fault::Bystander:
       return reorder_fully(inquiry.site);
@@ -91,7 +92,7 @@ Remedy remedy_for(const Inquiry& inquiry, Fault fault) {
 }  // namespace
 
 const char* cause_id(Fault fault) {
-  constexpr const char* kIds[] = {"off-ignored", "grace-ignored", "gang-bypass",
+  constexpr const char* kIds[] = {"off-ignored", "grace-ignored", "gang-bypass", "gang-bypass",
                                   "grace-time",  "grace-time",    "bystander"};
   return kIds[static_cast<int>(fault)];
 }
@@ -111,6 +112,7 @@ Cause cause_of(const Site& site, Fault fault, const std::vector<const Submitter*
       add_written(cause.locations, {grace, site.preempt.type.origin});
       break;
     case Fault::GangBypass:
+    case Fault::RowBypass:
       add_written(cause.locations,
                   {site.preempt.gang.origin, exempt_time(site, holder).origin, grace});
       cause.rules = {"PRE-11"};
@@ -156,10 +158,11 @@ Wording describe(const Evidence& evidence) {
                   ? "Under preempt/qos only the GraceTime of the job's own QOS is read."
                   : "Under preempt/partition_prio only the GraceTime of the partition is read."};
     case Fault::GangBypass:
+    case Fault::RowBypass:
       return {
           fmt::format("a job of {} is preempted {}", own,
                       exempt ? "within its exempt time" : "without its grace time"),
-          "With GANG a job of a higher tier starts at once on cores in use. The gang scheduler "
+          "With GANG a preemptor starts at once on cores in use. The gang scheduler "
           "then removes the job beneath it, and reads neither PreemptExemptTime nor GraceTime."};
     case Fault::NodeTaken:
       return {

@@ -11,6 +11,7 @@ enum class Fault {
   OffIgnored,
   GraceIgnored,
   GangBypass,
+  RowBypass,  // an older job lets the preemptor suspend, and an exempt one is beneath it
   NodeTaken,  // the third starts where the preempted job was
   StartedElsewhere,
   Bystander,

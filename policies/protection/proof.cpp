@@ -72,6 +72,13 @@ class Prover {
     if (possible(solver_, "gang", {by_gang, elapsed < exempt || promised > 0}))
       suspect(Fault::GangBypass, kills(contest.rules.mode) ? Severity::Error : Severity::Warning,
               contest, *shared);
+    // PRE-12: one candidate opens an extra row over all jobs of the partition.
+    const Pairing& rules = contest.rules;
+    const bool by_row = contest.allowed() && rules.by_qos && rules.gang && !rules.linear &&
+                        rules.same_partition && rules.mode == PreemptMode::Suspend &&
+                        contest.preemptor->habits.oversubscribed == Sharing::Shared;
+    if (possible(solver_, "row", {by_row && !rules.overlap_waits, elapsed < exempt}))
+      suspect(Fault::RowBypass, Severity::Warning, contest, classes.front());
     if (!possible(solver_, "grace", {selected, *grace_time(site_, holder) < promised})) return true;
     suspect(Fault::GraceIgnored, Severity::Error, contest, classes.front());
     return false;

@@ -86,7 +86,8 @@ Slice slice_for(const Inquiry& inquiry, const Suspect& suspect) {
   slice.roles = {role(inquiry, "urgent", preemptor, home), role(inquiry, kVictim, holder, home)};
   if (fault_of(suspect) == Fault::NodeTaken)
     slice.roles.push_back(role(inquiry, "other", *suspect.parties[2], home));
-  if (fault_of(suspect) == Fault::StartedElsewhere) slice.roles.push_back(slice.roles.back());
+  if (fault_of(suspect) == Fault::StartedElsewhere || fault_of(suspect) == Fault::RowBypass)
+    slice.roles.push_back(slice.roles.back());
   return slice;
 }
 
@@ -125,6 +126,7 @@ class Search {
       return met.hindered() || (fault_ == Fault::NodeTaken && met.by_overlap);
     }));
     if (fault_ == Fault::NodeTaken) return node_taken();
+    if (fault_ == Fault::RowBypass) return row_bypass();
     stage_.play([&] { return offer_(plain_trace()); });
   }
 
@@ -134,6 +136,20 @@ class Search {
     stage_.add(trace, low_, kVictim, 0, end_);
     stage_.add(trace, urgent_, "urgent", arrival_, kShortRun, true);
     return trace;
+  }
+
+  void row_bypass() {
+    const Wave& older = stage_.wave(2);
+    stage_.require_running({{&older}, {&low_}});
+    stage_.require_lasting(older, end_);
+    solver_.require(!stage_.somewhere(low_, [](const Encounter& met) { return !met.in_the_way; }));
+    stage_.play([&] {
+      Trace trace{.until = end_, .victim = kVictim};
+      stage_.add(trace, older, "older", 0, end_);
+      stage_.add(trace, low_, kVictim, arrival_, end_);
+      stage_.add(trace, urgent_, "urgent", arrival_ + kMinute, kShortRun, true);
+      return offer_(trace);
+    });
   }
 
   void node_taken() {

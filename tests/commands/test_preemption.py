@@ -69,6 +69,9 @@ FAULTS = [
     ("protection-grace-ignored", "error", "GraceTime", dict(spare="GraceTime=120")),
     ("protection-gang-bypass", "warning", "PreemptExemptTime",
      dict(TIERS, mode="SUSPEND,GANG", more="PreemptExemptTime=20")),
+    ("protection-gang-bypass", "warning", "PreemptExemptTime",
+     dict(mode="SUSPEND,GANG", more="PreemptExemptTime=20",
+          astro="\nPartitionName=fat Nodes=m[1-4] OverSubscribe=FORCE:1")),
     ("protection-bystander", "note", "preempt_reorder_count", dict(order="bf_continue")),
     ("protection-bystander", "note", "preempt_reorder_count", dict(order="partition_job_depth=1")),
 ]

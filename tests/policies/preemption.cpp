@@ -115,7 +115,7 @@ Trace random_trace(Dice& dice, const Site& site) {
 
 TEST_CASE("no random trace breaks a proof of preemption or protection") {
   const char* const wanted = std::getenv("SVERIFY_RANDOM_SITES");
-  const unsigned sites = wanted != nullptr ? std::stoul(wanted) : 40;
+  const unsigned sites = wanted != nullptr ? std::stoul(wanted) : 50;
   int proofs = 0;
   int harms = 0;
   for (unsigned seed = 0; seed < sites; ++seed) {
