@@ -58,9 +58,10 @@ void search_crowd(const Inquiry& inquiry, const Suspect& suspect, Solver& solver
       decide(scene, {{.wave = &crowd}}, {{&victim, kYear}, {&stream, 0}});
   solver.require(gap_is_open(suspect, victim, round[0], round[0].treatment.gaps) &&
                  round[1].starts_here);
-  for (Count few = 8; few < kStreamsPerDepth; few *= 2) solver.prefer(crowd.jobs < few);
-  const Footprint& held = stream.footprints[0];
-  solver.prefer(held.cores * 2 > scene.node(0).usable_cores());
+
+  // Jobs that fill a node make the smallest crowd, and Slurm cannot pack them.
+  solver.prefer(stream.footprints[0].cores * 2 > scene.node(0).usable_cores());
+  solver.prefer(crowd.jobs < kStreamsPerDepth / 2);
   scene.prefer_ordinary_jobs();
   if (solver.solve("crowd") == Answer::Possible) offer(script(scene, solver.value(crowd.jobs) + 1));
 }

@@ -19,6 +19,7 @@ namespace {
 // Long jobs end early, after this, so that the trace replays quickly.
 constexpr Seconds kShown = 20 * kMinute;
 constexpr Seconds kBriefRun = 5;
+constexpr Count kMostJobsInAFill = 200;
 
 Seconds tolerance(const Site& site) {
   return *site.scheduler.bf_resolution + std::max<Seconds>(*site.scheduler.bf_interval, 0);
@@ -170,7 +171,10 @@ class PassingSearch {
     slice.roles[1].most_jobs = 1;
     for (const Submitter* who : holders) {
       slice.roles.push_back(rival_role(inquiry, suspect, "running", who));
-      slice.roles.back().may_be_interactive = false;
+      Role& fill = slice.roles.back();
+      fill.may_be_interactive = false;
+      // A fill is submitted once, so it may be many jobs.
+      if (fill.most_jobs > 1) fill.most_jobs = std::max(fill.most_jobs, kMostJobsInAFill);
     }
     if (cap_of(inquiry.site, static_cast<Gap>(suspect.variant)) != nullptr)
       slice.roles.push_back({"ahead", victim});
