@@ -119,17 +119,18 @@ std::string size_of(const Site& site, const Run& run) {
 }
 
 std::string holdings_of(const Site& site, const Run& run) {
-  if (run.shares.size() != 1) return plural(static_cast<Count>(run.shares.size()), "node");
+  std::string nodes = plural(static_cast<Count>(run.shares.size()), "node");
+  if (run.shares.empty()) return nodes;
   const NodeShare& share = run.shares.front();
   const Room node = hardware(site.class_of(share.node));
-  if (share.cpus >= node.cpus && node.gpus == 0) return "1 node";
+  if (share.cpus >= node.cpus && (node.gpus == 0 || run.shares.size() > 1)) return nodes;
   std::vector<std::string> parts{(share.cpus >= node.cpus ? "all " : "") +
                                  plural(share.cpus, "CPU")};
   if (share.memory > 0)
     parts.push_back(share.memory >= node.memory ? "all memory" : memory_text(share.memory));
   if (node.gpus > 0)
     parts.push_back(gpus_of(share) == 0 ? "no GPU" : plural(gpus_of(share), "GPU"));
-  return join(parts, ", ");
+  return join(parts, ", ") + (run.shares.size() > 1 ? " on each of " + nodes : "");
 }
 
 Gauge::Gauge(const Finding& finding, const Timeline& timeline)
@@ -155,9 +156,26 @@ Gauge::Gauge(const Finding& finding, const Timeline& timeline)
     limit_ = limit;
     heading_ = printable(describe(site_, limit->pool) + unit_of(site_, *limit));
     cap_ = limit->value;
-  } else {
+  } else if (!measure_licenses(finding, victim)) {
     measure_partition();
   }
+}
+
+bool Gauge::measure_licenses(const Finding& finding, JobId victim) {
+  if (victim == kNone || request_ == nullptr || request_->licenses.empty()) return false;
+  const std::vector<Wait>& waits = finding.timeline.jobs[victim].waits;
+  const std::string& name = request_->licenses.front().name;
+  const int license = site_.find_license(name);
+  if (license == kNone || std::ranges::count(waits, "Licenses", &Wait::reason) == 0) return false;
+  for (const TraceJob& job : finding.trace.jobs) {
+    for (const LicenseRequest& each : job.request.licenses) {
+      if (each.name == name) licenses_[job.name] += each.count;
+    }
+  }
+  unit_ = Unit::Licenses;
+  heading_ = "licences in use";
+  cap_ = site_.licenses[license].count;
+  return true;
 }
 
 void Gauge::measure_partition() {
@@ -221,7 +239,14 @@ Count Gauge::read_partition(const Running& running) const {
 }
 
 Count Gauge::read(const Running& running, Seconds at) const {
-  return limit_ ? read_limit(running, at) : read_partition(running);
+  if (limit_) return read_limit(running, at);
+  if (unit_ != Unit::Licenses) return read_partition(running);
+  Count usage = 0;
+  for (const auto& [job, run] : running) {
+    const auto held = licenses_.find(timeline_.jobs[job].name);
+    if (held != licenses_.end()) usage += held->second;
+  }
+  return usage;
 }
 
 std::string Gauge::amount(Count value) const {
@@ -232,6 +257,13 @@ std::string Gauge::amount(Count value) const {
 std::string Gauge::reading(Count usage) const { return amount(usage) + "/" + amount(cap_); }
 
 std::string Gauge::shortfall(const Running& running, Seconds at, bool or_room) const {
+  if (unit_ == Unit::Licenses) {
+    const Count need = request_->licenses.front().count;
+    const Count left = cap_ - read(running, at);
+    return need <= left ? ""
+                        : fmt::format("needs {}, {} free", need,
+                                      left == 1 ? "1 is" : fmt::format("{} are", left));
+  }
   if (victim_ == nullptr) return {};
   if (!limit_) return node_shortfall(running, or_room);
   const Count need = charge(*victim_, victim_->runs.front(), 0);

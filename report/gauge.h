@@ -11,8 +11,8 @@ namespace sverify {
 // The jobs that run at one moment.
 using Running = std::map<JobId, const Run*>;
 
-// The quantity that a finding turns on: the usage of the blamed limit, or else the GPUs, CPUs or
-// nodes in use in the victim's partition.
+// The quantity that a finding turns on: the usage of the blamed limit, or of the licence that
+// the victim lacks, or else the GPUs, CPUs or nodes in use in its partition.
 class Gauge {
  public:
   // `timeline` is the finding's own, or another run of its trace.
@@ -29,8 +29,9 @@ class Gauge {
   std::string shortfall(const Running& running, Seconds at, bool or_room = false) const;
 
  private:
-  enum class Unit { Nodes, Cpus, Gpus };
+  enum class Unit { Nodes, Cpus, Gpus, Licenses };
 
+  bool measure_licenses(const Finding& finding, JobId victim);
   void measure_partition();
   bool in_pool(const Pool& pool, const JobRecord& job, PartitionId partition) const;
   Count charge(const JobRecord& job, const Run& run, Seconds elapsed) const;
@@ -46,6 +47,7 @@ class Gauge {
   PartitionId partition_ = kNone;
   std::optional<EffectiveLimit> limit_;
   Unit unit_ = Unit::Nodes;
+  std::map<std::string, Count> licenses_;  // that each job asks for, by its name
   std::string heading_;
   Count cap_ = 0;
 };

@@ -60,7 +60,12 @@ std::map<NodeId, History> place_jobs(const Site& site, const Timeline& timeline,
   return histories;
 }
 
-// Each block is as high as its share of the CPUs, and takes the first gap that holds it.
+double fraction(Count part, Count whole) {
+  return static_cast<double>(part) / static_cast<double>(std::max<Count>(1, whole));
+}
+
+// Each block is as high as its share of the CPUs or, if larger, of the memory. It takes the first
+// gap that holds it.
 void stack(Band& band, const NodeClass& node, const std::vector<Bar>& bars) {
   constexpr double kThinnest = 1.0 / 6;
   constexpr double kRounding = 1e-9;
@@ -72,8 +77,8 @@ void stack(Band& band, const NodeClass& node, const std::vector<Bar>& bars) {
     std::erase_if(
         running, [&](const Block* other) { return bars[other->bar].end <= bars[block.bar].start; });
     std::ranges::sort(running, {}, &Block::top);
-    const double share = static_cast<double>(block.cpus) /
-                         static_cast<double>(std::max<Count>(1, node.usable_cpus()));
+    const double share = std::max(fraction(block.cpus, node.usable_cpus()),
+                                  fraction(block.memory, node.usable_memory()));
     block.height = block.cpus == 0 ? 1 : std::clamp(share, kThinnest, 1.0);
     for (const Block* other : running) {
       if (other->top + kRounding < block.top + block.height) {

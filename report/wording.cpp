@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "formats/strings.h"
 #include "model/duration.h"
@@ -116,22 +117,26 @@ void add_assumptions(const CheckResult& result, bool verbose, std::vector<Caveat
     caveats.push_back({"assumed", join(names, ", ") + " (--verbose spells them out)"});
 }
 
+// Each setting once, however many lines have it; submit plugins first.
 void add_not_modelled(const Site& site, bool verbose, std::vector<Caveat>& caveats) {
   constexpr std::size_t kNamed = 4;
   std::vector<NotModelled> settings = site.not_modelled;
   std::ranges::stable_partition(settings, &NotModelled::rewrites_requests);
-  std::vector<std::string> keys;
+  std::map<std::string, std::vector<std::string>> places;
+  const auto key_of = [&](const NotModelled& each) {
+    return lower(each.at.setting) + (verbose ? each.effect : "");
+  };
+  for (const NotModelled& each : settings) add_once(places[key_of(each)], place_of(each.at));
+
   std::vector<std::string> texts;
-  for (const NotModelled& setting : settings) {
-    if (verbose) {
-      caveats.push_back(
-          {"not modelled", not_modelled_text(setting) + ": " + printable(setting.effect)});
-    } else {
-      add_once(keys, lower(setting.at.setting));
-      if (keys.size() > texts.size()) texts.push_back(not_modelled_text(setting));
-    }
+  for (const NotModelled& each : settings) {
+    const auto lines = places.extract(key_of(each));
+    if (lines.empty()) continue;
+    texts.push_back(fmt::format("{} ({})", printable(each.at.setting),
+                                listed(lines.mapped(), verbose ? lines.mapped().size() : 1)));
+    if (verbose) caveats.push_back({"not modelled", texts.back() + ": " + printable(each.effect)});
   }
-  if (!texts.empty()) caveats.push_back({"not modelled", listed(texts, kNamed)});
+  if (!verbose && !texts.empty()) caveats.push_back({"not modelled", listed(texts, kNamed)});
 }
 
 }  // namespace

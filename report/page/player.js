@@ -23,7 +23,8 @@ class Player {
     this.clock = html("output", {});
     this.choice = html("select", { "aria-label": "run to compare with" }, runs.map((run, index) =>
       html("option", { value: index }, index ? run.label : "No comparison")));
-    this.choice.value = Math.min(1, runs.length - 1);
+    // A loop is best seen beside its absence, and any other harm beside its fix.
+    this.choice.value = Math.min(runs[0].loop ? 1 : 2, runs.length - 1);
     this.grid = html("div", { class: "panels" });
     const controls = html("div", { class: "controls" }, this.button("back", "◀", -1),
       this.button("forward", "▶", 1), this.slider, this.clock, runs.length > 1 && this.choice);

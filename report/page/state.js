@@ -77,7 +77,7 @@ function queueView(run, time) {
     more > 0 && html("p", { class: "faint" }, `and ${plural(more, "more job")}`)];
 }
 
-// Only where jobs share nodes: the chart shows their CPUs alone.
+// Only where jobs share nodes: the chart shows one share for each job.
 function nodesView(run, time) {
   const bands = run.bands.filter((band) => band.blocks.some((block) => block.cpus < band.cpus || band.gpus));
   if (!bands.length) return null;
