@@ -12,7 +12,8 @@
 namespace sverify {
 namespace {
 
-enum class Form { OneLine, Compact, Full };
+// Compact has a sentence in place of the table, and Brief has neither.
+enum class Form { Brief, Compact, Full };
 
 // A screen and a half.
 constexpr std::size_t kReportLines = 75;
@@ -87,9 +88,10 @@ std::string why_lines(const Finding& finding, const Style& style) {
   return !contrast.empty() && line_count(apart) <= line_count(flowed) ? apart : flowed;
 }
 
-std::string finding_text(const Finding& finding, Form form, const TextOptions& options) {
+std::string finding_text(const Finding& finding, Form form, bool with_condition,
+                         const TextOptions& options) {
   const Style& style = options.style;
-  if (form == Form::OneLine) return one_line(finding, style);
+
   const auto field = [&](const std::string& label, const std::string& text) {
     return text.empty() ? "" : paragraph(label, text, style, Ink::Bold, 2);
   };
@@ -103,7 +105,7 @@ std::string finding_text(const Finding& finding, Form form, const TextOptions& o
   }
   const Story story = form == Form::Full ? tell(finding, options.verbose ? 60 : 12) : Story{};
   if (story.rows.empty()) {
-    text += field("how", synopsis(finding));
+    if (form != Form::Brief) text += field("how", synopsis(finding));
   } else {
     text += "\n" + story_table(story, style, kColumns) + "\n";
   }
@@ -111,7 +113,7 @@ std::string finding_text(const Finding& finding, Form form, const TextOptions& o
     text += chart_text(*finding.site, finding.trace, finding.timeline, style) + "\n";
   }
   text += form == Form::Full ? why_lines(finding, style) : field("why", printable(finding.why));
-  text += field(" if", printable(finding.condition));
+  if (with_condition) text += field(" if", printable(finding.condition));
   if (finding.accepted) text += field("accepted", printable(*finding.accepted));
   if (finding.replayed) {
     text += field("ran",
@@ -149,26 +151,42 @@ std::string locations_text(const std::vector<Location>& locations, const Style& 
 std::string findings_text(const std::vector<Finding>& findings, const TextOptions& options,
                           std::size_t lines) {
   std::vector<const Finding*> told;
-  std::vector<std::string> blocks;
-  std::string brief;
-  std::size_t used = 0;
+  std::string rest;
   for (const Finding& finding : findings) {
-    if (!options.verbose && (finding.severity == Severity::Note || finding.accepted)) {
-      brief += finding_text(finding, Form::OneLine, options);
-      continue;
+    if (options.verbose || (finding.severity != Severity::Note && !finding.accepted)) {
+      told.push_back(&finding);
+    } else {
+      rest += one_line(finding, options.style);
     }
-    told.push_back(&finding);
-    blocks.push_back(finding_text(finding, Form::Compact, options));
+  }
+  const bool one_condition = told.size() > 2 && !told.front()->condition.empty() &&
+                             std::ranges::all_of(told, [&](const Finding* each) {
+                               return each->condition == told.front()->condition;
+                             });
+  if (one_condition) {
+    rest.insert(0, paragraph("if",
+                             fmt::format("for all {} above, {}", told.size(),
+                                         printable(told.front()->condition)),
+                             options.style));
+  }
+
+  std::vector<std::string> blocks;
+  std::size_t used = line_count(rest);
+  for (const Finding* finding : told) {
+    const bool full = blocks.empty() || options.verbose || options.chart;
+    blocks.push_back(
+        finding_text(*finding, full ? Form::Full : Form::Brief, !one_condition, options));
     used += line_count(blocks.back()) + 1;
   }
-  used += line_count(brief);
-  for (std::size_t index = 0; index < told.size(); ++index) {
-    std::string full = finding_text(*told[index], Form::Full, options);
-    used = used + line_count(full) - line_count(blocks[index]);
-    if (index > 0 && used > lines && !options.verbose && !options.chart) break;
-    blocks[index] = std::move(full);
+  for (Form form : {Form::Compact, Form::Full}) {
+    for (std::size_t index = 1; index < told.size() && used <= lines; ++index) {
+      std::string longer = finding_text(*told[index], form, !one_condition, options);
+      if (line_count(longer) <= line_count(blocks[index])) continue;
+      used += line_count(longer) - line_count(blocks[index]);
+      if (used <= lines) blocks[index] = std::move(longer);
+    }
   }
-  if (!brief.empty()) blocks.push_back(brief);
+  if (!rest.empty()) blocks.push_back(rest);
   return join(blocks, "\n");
 }
 

@@ -18,7 +18,30 @@ void add_once(std::vector<std::string>& items, const std::string& item) {
   if (std::ranges::find(items, item) == items.end()) items.push_back(item);
 }
 
-// The first word, which names the partition or the nodes, and the words that hold the settings.
+bool names_any(std::string_view text, const std::vector<std::string>& settings) {
+  return std::ranges::any_of(settings, [&](const std::string& setting) {
+    return lower(text).find(lower(setting)) != std::string::npos;
+  });
+}
+
+// Of a list such as SchedulerParameters, only the blamed options.
+std::string blamed_options(const std::string& word, const std::vector<std::string>& settings) {
+  const std::size_t value = word.find('=') + 1;
+  if (word.find(',') == std::string::npos || names_any(word.substr(0, value), settings))
+    return word;
+  std::vector<std::string> kept;
+  for (std::string_view option : split(std::string_view(word).substr(value), ',')) {
+    if (names_any(option, settings)) {
+      kept.emplace_back(option);
+    } else if (kept.empty() || kept.back() != "...") {
+      kept.emplace_back("...");
+    }
+  }
+  return word.substr(0, value) + join(kept, ",");
+}
+
+// The first words, which name the partition, the nodes or the account, and those that hold the
+// settings.
 std::string excerpt(const std::string& line, const std::vector<std::string>& settings,
                     std::size_t width) {
   std::vector<std::string> all;
@@ -27,26 +50,16 @@ std::string excerpt(const std::string& line, const std::vector<std::string>& set
   }
   if (width_of(join(all, " ")) <= width) return join(all, " ");
   std::vector<std::string> kept;
+  bool leads = true;
   for (const std::string& word : all) {
-    const bool blamed = std::ranges::any_of(settings, [&](const std::string& setting) {
-      return lower(word).find(lower(setting)) != std::string::npos;
-    });
-    const bool leads =
-        kept.empty() ||
-        (kept.size() < 3 && kept.back().find('=') == std::string::npos && kept.back() != "...");
-    if (blamed || leads) {
-      kept.push_back(word);
-    } else if (kept.back() != "...") {
+    if (leads || names_any(word, settings)) {
+      kept.push_back(blamed_options(word, settings));
+    } else if (!kept.back().ends_with("...")) {
       kept.emplace_back("...");
     }
+    leads = leads && kept.size() < 4 && word.find('=') == std::string::npos;
   }
-  std::string text = join(kept, " ");
-  if (width_of(text) <= width || settings.empty()) return shorten(text, width);
-  // One long word, such as a list of SchedulerParameters: keep its head and the setting.
-  const std::size_t at = lower(text).find(lower(settings.front()));
-  const std::size_t head = text.find_first_of("= ") + 1;
-  if (at != std::string::npos && at > head + 3) text.replace(head, at - head, "...");
-  return shorten(text, width);
+  return shorten(join(kept, " "), width);
 }
 
 std::string fix_verdict(Verdict verdict) {
@@ -54,7 +67,7 @@ std::string fix_verdict(Verdict verdict) {
     case Verdict::Proved:
       return "proved";
     case Verdict::Bounded:
-      return "no counterexample found, not proved";
+      return "checked, not proved";
     case Verdict::Violated:
       return "removes this finding, others remain";
     case Verdict::NotApplicable:

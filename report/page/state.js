@@ -21,7 +21,9 @@ function addJobEvents(run, job, add) {
   }
   job.waits.forEach(({ at, reason }, index) => {
     const news = index === 0 || reason !== job.waits[index - 1].reason;
-    if (news && reason !== "None") add(at, 4, `${job.name} pends (${reason})`);
+    if (news && reason !== "None" && !job.runs.some(({ start }) => start === at)) {
+      add(at, 4, `${job.name} pends (${reason})`);
+    }
   });
   job.plans.forEach(({ at, start, nodes }, index) => {
     const news = index === 0 || start !== job.plans[index - 1].start;

@@ -56,6 +56,13 @@ class Text(CommandTest):
             if result["verdict"] == "proved":
                 self.assertIn("JobSubmitPlugins (slurm.conf:10)", " ".join(result["assumptions"]))
 
+    def test_a_long_list_of_options_keeps_the_blamed_one_in_view(self):
+        options = ("bf_continue,bf_max_job_test=1000,default_queue_depth=1000,sched_interval=30,"
+                   "bf_interval=30,bf_window=2880,bf_resolution=60")
+        site = self.site(WINDOW + f"SchedulerParameters={options}\n")
+        self.assertRegex(self.sverify("check", site, "--property", "starvation", status=1).stdout,
+                         r"--> slurm.conf:8  SchedulerParameters=\.\.\..*bf_window=2880")
+
     def on_terminal(self, **env):
         reader, terminal = pty.openpty()
         self.addCleanup(os.close, reader)
