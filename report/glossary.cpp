@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "formats/strings.h"
 #include "report/embedded.h"
@@ -68,17 +69,17 @@ const Entry* first_entry(const auto& matches) {
   return found == glossary().end() ? nullptr : &*found;
 }
 
-std::string ranges_of(const std::vector<const Entry*>& rules) {
-  std::map<std::string, int> last;
-  for (const Entry* rule : rules) {
-    const std::string& id = rule->ids.front();
-    int& number = last[id.substr(0, id.find('-'))];
-    number = std::max(number, std::atoi(id.c_str() + id.find('-') + 1));
+// "BF-1..19, GRS-1": a family's rules are numbered without gaps.
+std::string ranges_of(const std::vector<std::string>& rules) {
+  std::map<std::string, std::set<int>> families;
+  for (const std::string& id : rules) {
+    families[id.substr(0, id.find('-'))].insert(std::atoi(id.c_str() + id.find('-') + 1));
   }
   std::vector<std::string> ranges;
-  ranges.reserve(last.size());
-  for (const auto& [family, number] : last)
-    ranges.push_back(fmt::format("{0}-1..{1}", family, number));
+  for (const auto& [family, numbers] : families) {
+    ranges.push_back(fmt::format("{}-{}", family, *numbers.begin()));
+    if (numbers.size() > 1) ranges.back() += fmt::format("..{}", *numbers.rbegin());
+  }
   return join(ranges, ", ");
 }
 
@@ -186,10 +187,9 @@ std::string glossary_index(const Style& style) {
       for (const Entry* entry : entries)
         text += "  " + pad(entry->ids.front(), width + 2) + entry->title + "\n";
     } else {
-      text +=
-          "  " +
-          join(wrap(kind == "rule" ? ranges_of(entries) : join(ids, ", "), kProseWidth), "\n  ") +
-          "\n";
+      text += "  " +
+              join(wrap(kind == "rule" ? ranges_of(ids) : join(ids, ", "), kProseWidth), "\n  ") +
+              "\n";
     }
   }
   return text;

@@ -33,7 +33,9 @@ std::string reason_at(const JobRecord& job, Seconds time) {
     if (wait.at > time && !reason.empty()) break;
     if (wait.reason != "None") reason = wait.reason;
   }
-  return shorten(printable(reason), 48);
+  // Some reasons are sentences.
+  const std::size_t clause = reason.find_first_of(",(");
+  return printable(clause == std::string::npos ? reason : reason.substr(0, clause) + "...");
 }
 
 std::string pends(const std::string& reason) {
@@ -224,7 +226,9 @@ class Narrator {
       default:
         break;
     }
-    const bool replaces = before != nullptr && before->kind == Kind::End && subject(*before) == who;
+    const bool replaces = before != nullptr && before->kind == Kind::End &&
+                          subject(*before) == who &&
+                          users_of(timeline_, before->jobs) == users_of(timeline_, moment.jobs);
     const std::string next = !replaces ? who
                              : one     ? "the next one"
                                        : fmt::format("the next {}", moment.jobs.size());
@@ -236,9 +240,10 @@ class Narrator {
   std::string plan_news(Seconds time) {
     const Plan* plan = entry_at(timeline_.jobs[victim_].plans, time);
     if (plan == nullptr || plan->nodes.empty() || plan->start >= kNever) return {};
-    const Seconds before = std::exchange(planned_, plan->start);
-    if (before == kNever) return "planned for " + clock(plan->start);
-    return plan->start > before + kMinute ? "its planned start slips to " + clock(plan->start) : "";
+    const bool first = planned_ == kNever;
+    if (!first && plan->start <= planned_ + kMinute) return {};
+    planned_ = plan->start;
+    return (first ? "planned for " : "its planned start slips to ") + clock(planned_);
   }
 
   std::string own_fate(const Moment& moment, const Running& running, Seconds settled) {

@@ -266,7 +266,8 @@ std::vector<Caveat> caveats_of(const CheckResult& result, bool verbose) {
   for (const Diagnostic& refusal : refusals(site)) {
     caveats.push_back({"error", refusal_text(site, refusal)});
   }
-  if (result.interrupted) caveats.push_back({"interrupted", "the check is incomplete"});
+  if (result.interrupted)
+    caveats.push_back({"interrupted", "the check is incomplete, so it cannot pass"});
   for (const PropertyResult& each : result.results) {
     if (!each.best_bound) continue;
     caveats.push_back({"best bound", printable(each.property) + ": starts within " +

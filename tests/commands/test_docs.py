@@ -52,10 +52,11 @@ class Docs(CommandTest):
         for folder in ("tests", "docs"):
             (root / folder).symlink_to(ROOT / folder)
         lesson = page.parent.parent == ROOT / "examples"
+        folder = root / page.parent.relative_to(ROOT) if lesson else root
         for command, lines in sessions(page):
             done = subprocess.run(
                 ["bash", "-c", command], text=True, stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT, cwd=root / page.parent.relative_to(ROOT) if lesson else root,
+                stderr=subprocess.STDOUT, cwd=folder,
                 env={**os.environ, "PATH": f"{root}/bin:{os.environ['PATH']}"})
             context = f"{page.relative_to(ROOT)}: $ {command}\n{done.stdout}"
             self.assertIn(done.returncode, (0, 1, 2, 3) if lines else (0, 1), context)

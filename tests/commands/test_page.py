@@ -66,7 +66,7 @@ class Page(CommandTest):
             self.browser.press("ArrowRight")
         state, obstacle = self.browser.texts(".queue tbody tr")[:2]
         self.assertRegex(state, r"wide.*Resources.*3 nodes at 1:00")
-        self.assertRegex(obstacle, r"Stopped (at submission|by .*):  .*[A-Z]+-\d+")
+        self.assertRegex(obstacle, r"Stopped (at submission|by .*): .*[A-Z]+-\d+")
         self.assertIn("planned for wide", self.browser.texts("rect.plan"))
 
     def test_names_stay_text(self):

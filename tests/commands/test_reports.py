@@ -4,7 +4,6 @@ import os
 import pty
 import re
 import unittest
-import urllib.parse
 import xml.etree.ElementTree as xml
 
 import yaml
@@ -26,7 +25,8 @@ WINDOW = """
 class Text(CommandTest):
     def test_a_starvation_has_its_line_table_loop_and_verdict(self):
         text = self.sverify("check", STARVES, status=1).stdout
-        for expected in (r"\Aread slurm.conf and sacctmgr.txt in .*: 4 nodes, 1 partition\nSlurm \d",
+        for expected in (r"\Aread slurm.conf and sacctmgr.txt in .*: 4 nodes, 1 partition$",
+                         r"^Slurm \d+\.\d+, ",
                          r"^error: .*\s+\[starvation-group-limit-lab\]$",
                          r"^  --> sacctmgr.txt:1  add account lab GrpTRES=node=2$",
                          r"^ +time +user +event +account lab  ",
@@ -119,7 +119,7 @@ class Formats(CommandTest):
         run, = yaml.safe_load(self.report("my site", "sarif", cwd=folder))["runs"]
         result = run["results"][0]
         place = result["locations"][0]["physicalLocation"]
-        self.assertEqual(place["artifactLocation"]["uri"], urllib.parse.quote("my site/sacctmgr.txt"))
+        self.assertEqual(place["artifactLocation"]["uri"], "my%20site/sacctmgr.txt")
         self.assertEqual((place["region"]["startLine"], result["level"]), (1, "error"))
         self.assertIn(result["ruleId"], [rule["id"] for rule in run["tool"]["driver"]["rules"]])
 
