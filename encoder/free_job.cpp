@@ -136,8 +136,13 @@ Term FreeJob::cpus_needed() {
 // DEM-3, DEM-9, SEL-7, SEL-12
 void FreeJob::add_cores(const Term& needed) {
   const Count threads = node.cpus_per_core();
-  const Term one_per_core = *site.select.one_task_per_core && as_tasks &&
-                            (*defaults_.def_cpu_per_gpu == 0 || gpus_asked == 0);
+  Term one_per_core = false;
+  if (*site.select.one_task_per_core && threads > 1) {
+    // Whether a raised job uses all threads depends on how its tasks grew, which is left open.
+    one_per_core = ite(raised_by_memory_cap, solver_.boolean("one-per-core"),
+                       as_tasks && (*defaults_.def_cpu_per_gpu == 0 || gpus_asked == 0));
+    exact = exact && !raised_by_memory_cap;
+  }
   cores = ite(one_per_core, needed, divided_up(needed, threads));
   Count kept = 0;
   for (const Gres& entry : node.gres) {
@@ -163,19 +168,24 @@ void FreeJob::add_cores(const Term& needed) {
 }
 
 // DEM-4 to DEM-7. Memory for each CPU or GPU times their number is not linear: it is bounded from
-// below, and exact for the least allocation.
+// below, and exact for what one task is given, without a GPU or with one.
 void FreeJob::add_memory() {
-  const Count smallest = usual.takes_all_cpus                   ? node.usable_cpus()
-                         : usual.unit == AllocationUnit::Socket ? node.usable_cpus() / node.sockets
-                         : usual.unit == AllocationUnit::Core   ? node.cpus_per_core()
-                                                                : 1;
-  const Term is_smallest =
-      memory_per_cpu_ && cpus_asked == nodes && cpus == nodes * smallest && !raised_by_memory_cap;
+  const Count unit = usual.takes_all_cpus                   ? node.usable_cpus()
+                     : usual.unit == AllocationUnit::Socket ? node.usable_cpus() / node.sockets
+                     : usual.unit == AllocationUnit::Core   ? node.cpus_per_core()
+                                                            : 1;
+  const Count smallest = std::max<Count>(unit, 1);
   const Term as_asked = memory_per_node_ || (memory_per_cpu_ && cpus == cpus_asked) ||
                         (memory_per_gpu_ && gpus == gpus_asked);
   const Term by_flag = total("memory", 1, Megabytes{1} << 40);
-  solver_.require(by_flag >= memory_asked_ && implies(as_asked, by_flag == memory_asked_) &&
-                  implies(is_smallest, by_flag == memory_asked_ * smallest));
+  solver_.require(by_flag >= memory_asked_ && implies(as_asked, by_flag == memory_asked_));
+  Term is_smallest = false;
+  for (const Count given : {smallest, ceil_div(*defaults_.def_cpu_per_gpu, smallest) * smallest}) {
+    const Term has_those = given > 0 && memory_per_cpu_ && cpus_asked == nodes &&
+                           cpus == nodes * given && !raised_by_memory_cap;
+    solver_.require(implies(has_those, by_flag == memory_asked_ * given));
+    is_smallest = is_smallest || has_those;
+  }
   exact = exact && implies(memory_per_cpu_, is_smallest) &&
           implies(memory_per_gpu_, gpus == nodes && as_asked);
 
@@ -192,13 +202,17 @@ void FreeJob::add_memory() {
   } else if (usual.memory.amount > *node.real_memory) {
     fits = fits && (!memory_by_default || memory_by_gpu_default);  // SEL-2
   }
-  fits = fits && under_memory_cap();
+  add_memory_cap();
 }
 
 // DEM-6
-Term FreeJob::under_memory_cap() const {
+void FreeJob::add_memory_cap() {
   const Megabytes cap = *defaults_.max_mem_per_node;
-  return cap == 0 ? Term(true) : memory_asked_or_default() <= nodes * cap;
+  if (cap == 0) return;
+  fits = fits && memory_asked_or_default() <= nodes * cap;
+  // In an exclusive partition, memory per CPU is judged by all CPUs of its first node.
+  if (usual.takes_all_cpus)
+    exact = exact && !memory_per_cpu_ && (memory_per_node_ || !usual.exceeds_memory_cap);
 }
 
 Term FreeJob::amount(const std::string& tres, Measure measure) const {

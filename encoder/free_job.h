@@ -70,7 +70,7 @@ class FreeJob {
   Term cpus_needed();
   void add_cores(const Term& needed);
   void add_memory();
-  Term under_memory_cap() const;
+  void add_memory_cap();
   Term memory_amount(Measure measure) const;
   Term device_amount(const std::string& tres, Measure measure) const;
   Term billing(Measure measure) const;

@@ -87,10 +87,23 @@ class Prover {
     std::stable_sort(
         proof.suspects.begin(), proof.suspects.end(),
         [&](const Suspect& a, const Suspect& b) { return effort_of(a) < effort_of(b); });
+    if (pools_gres_under_linear())
+      proof.gap = "select/linear does not record the GRES of running jobs against their limits";
     return !limits_.empty();
   }
 
  private:
+  // Seen on 22.05. Neither the encoding nor the reference scheduler has this fault.
+  bool pools_gres_under_linear() const {
+    const auto pools_gres = [](const IntendedLimit& entry) {
+      return is_pooled(entry.limit) && entry.tres.starts_with("gres/");
+    };
+    return *site_.select.type == SelectType::Linear &&
+           std::any_of(limits_.begin(), limits_.end(), [&](const auto& of_one) {
+             return std::any_of(of_one.second.begin(), of_one.second.end(), pools_gres);
+           });
+  }
+
   std::string profile(const Submitter& who) {
     std::vector<IntendedLimit> limits = intended_.of(who.credentials);
     if (limits.empty()) return {};
@@ -130,7 +143,7 @@ class Prover {
         obligations.push_back({kind_of(who, limit), is_free && *runs && beyond, seat, index});
       }
     }
-    failures_.find(solver_, "limit-exceeded", std::move(obligations));
+    failures_.find(solver_, "limit-exceeded", std::move(obligations), job.exact);
   }
 
   const Inquiry& inquiry_;
@@ -156,7 +169,7 @@ class Limits : public Property {
     } else {
       proof.assumptions = {
           "meant-exceptions: A limit may be raised by a child association, by a QOS that the user "
-          "was given for it, or by a QOS flag, and may be replaced by a tighter one.",
+          "was given for it, or by a QOS flag, and may be replaced by one that is no looser.",
           "budgets-hold: A limit on minutes of use that Slurm enforces is taken to hold."};
     }
     return proof;

@@ -88,7 +88,7 @@ class Prover {
       for (const Obligation& excess : excesses)
         obligations.push_back({excess.kind, runs && excess.fails, seat});
     }
-    failures_.find(solver_, "over-its-share", std::move(obligations));
+    failures_.find(solver_, "over-its-share", std::move(obligations), job.exact);
     return true;
   }
 

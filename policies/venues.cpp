@@ -93,7 +93,8 @@ bool Failures::has_enough(int kind) const {
   return count != counts_.end() && count->second >= kEnough;
 }
 
-void Failures::find(Solver& solver, const std::string& name, std::vector<Obligation> obligations) {
+void Failures::find(Solver& solver, const std::string& name, std::vector<Obligation> obligations,
+                    const Term& plain) {
   std::erase_if(obligations, [&](const Obligation& obligation) {
     return obligation.fails.is_false() || has_enough(obligation.kind);
   });
@@ -101,6 +102,7 @@ void Failures::find(Solver& solver, const std::string& name, std::vector<Obligat
     Terms failures;
     for (const Obligation& obligation : obligations) failures.push_back(obligation.fails);
     if (solver.check(name, {any_of(failures)}) != Answer::Possible) return;
+    if (!solver.holds(plain)) solver.check(name, {any_of(failures), plain});
     std::set<int> failed;
     for (const Obligation& obligation : obligations) {
       if (failed.contains(obligation.kind) || !solver.holds(obligation.fails)) continue;

@@ -43,7 +43,9 @@ struct Obligation {
 class Failures {
  public:
   bool has_enough(int kind) const;
-  void find(Solver& solver, const std::string& name, std::vector<Obligation> obligations);
+  // A failure that is also `plain` is taken if there is one: a search is surer to confirm it.
+  void find(Solver& solver, const std::string& name, std::vector<Obligation> obligations,
+            const Term& plain = true);
 
   std::vector<Obligation> found;
 

@@ -99,8 +99,13 @@ class LimitsMonitor : public Monitor {
         if (other != job && counts_in(cluster.entry(other).credentials, intended.limit.pool))
           jobs.push_back({&cluster.record(other), &cluster.request(other)});
       }
+      // Jobs that the limit is not meant to bind may have filled its pool already.
+      const Count before = bound_of(intended.limit.kind) == Bound::PoolSize
+                               ? held_together(site_, intended.tres, jobs)
+                               : -1;
       jobs.push_back({&cluster.record(job), &cluster.request(job)});
-      if (is_beyond(intended.limit, usage(site_, intended, jobs)))
+      const Count after = usage(site_, intended, jobs);
+      if (after > before && is_beyond(intended.limit, after))
         harm_ = Harm{.victim = job, .at = cluster.now()};
     }
   }

@@ -104,7 +104,7 @@ void prove_accounting_limits(const Inquiry& inquiry, Solver& solver, Proof& proo
               {kind, is_accepted && stuck(inquiry, job, *seat.who, limit, kind), seat, index++});
       }
     }
-    failures.find(solver, "accounting-limit", std::move(obligations));
+    failures.find(solver, "accounting-limit", std::move(obligations), job.exact && job.nodes == 1);
   }
   for (const Obligation& failure : failures.found)
     proof.suspects.push_back(suspect_of(site, failure));

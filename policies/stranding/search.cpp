@@ -53,8 +53,19 @@ class Search {
   }
 
  private:
-  Minutes time_of(const Submitter& who, Minutes wanted) const {
+  // A limit on minutes leaves a short job more room.
+  static Minutes time_of(const Submitter& who, Minutes wanted) {
+    for (const EffectiveLimit& limit : who.limits) {
+      if (bound_of(limit.kind) == Bound::TresMinutes) wanted = kWaiterTime;
+    }
     return std::min(wanted, *who.longest);
+  }
+
+  // What the holder's partition may use of a node (SEL-7).
+  Count holders_cpus() const {
+    if (*site_.select.type == SelectType::Linear) return node_.usable_cpus();
+    const Count cap = *site_.partitions[holder_.credentials.partition].max_cpus_per_node;
+    return std::min(cap, node_.usable_cpus());
   }
 
   FreeJob job_of(const Submitter& who) const {
@@ -72,11 +83,10 @@ class Search {
 
   Term holds_too_much(const FreeJob& job, Count copies) const {
     const Holder holder(job);
-    const Count cap = *site_.partitions[holder_.credentials.partition].max_cpus_per_node;
     return job.exact && (plainly_ ? holder.has_plainly(excess_) : holder.has(excess_)) &&
            may_run(job, holder_, time_of(holder_, kHolderTime), copies) &&
            job.cores * copies <= width_ * node_.usable_cores() * rows() &&
-           job.cpus * copies <= width_ * std::min(cap, node_.usable_cpus()) * rows() &&
+           job.cpus * copies <= width_ * holders_cpus() * rows() &&
            job.gpus * copies <= width_ * node_.gres_count("gpu") &&
            (!job.usual.tracks_memory || job.memory * copies <= width_ * node_.usable_memory());
   }
@@ -113,7 +123,9 @@ class Search {
   Term stranded(const FreeJob& waiter, const FreeJob& holder, Count copies) const {
     const Term for_gpus = waits_for_gpus(waiter, holder.gpus_asked * copies);
     const Term no_cores =
-        holder.cores * copies + waiter.cores > width_ * node_.usable_cores() * rows();
+        holder.cores * copies + waiter.cores > width_ * node_.usable_cores() * rows() ||
+        (holder_.credentials.partition == waiter_.credentials.partition &&
+         holder.cpus * copies + waiter.cpus_asked > width_ * holders_cpus() * rows());
     const Term no_memory = holder.usual.tracks_memory && waiter.usual.tracks_memory &&
                            holder.memory * copies + waiter.memory > width_ * node_.usable_memory();
     const Term modest = !Holder(waiter).took_memory;
@@ -157,8 +169,7 @@ class Search {
     if (excess_ == Excess::GpuBinding) solver_.prefer(waiter.cpus_asked == waiter.gpus_asked);
     waiter.prefer_plain();
     holder.prefer_plain();
-    const Count cap = *site_.partitions[holder_.credentials.partition].max_cpus_per_node;
-    solver_.prefer(holder.cpus_asked == width_ * std::min(cap, node_.usable_cpus()));
+    solver_.prefer(holder.cpus_asked == width_ * holders_cpus());
     solver_.prefer(holder.cpus_asked == holder.cpus);
     solver_.prefer(waiter.memory == width_ * 1000);
     if (solver_.solve("stranded") != Answer::Possible) return false;
