@@ -165,10 +165,10 @@ Wording idle_wording(const Evidence& evidence) {
                   above)};
     case Hindrance::SharingClasses:
       return {fmt::format("a job in {} refuses free cores beside a job in {}", own, above),
-              "jobs of partitions with different OverSubscribe settings do not share a node, "
-              "whatever is free on it."};
+              "OverSubscribe on these overlapping partitions keeps their jobs off each other's "
+              "nodes, whatever is free there."};
     case Hindrance::WholeNodePlan:
-      return {"a job waits beside free cores on a node that is planned for another",
+      return {"free cores wait with the rest of a reserved node",
               "backfill reserves whole nodes, even for a job that needs only part of one."};
     case Hindrance::Rounding:
       return {"a job that would end in time is refused a gap",

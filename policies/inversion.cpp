@@ -276,7 +276,10 @@ class Inversion : public Property {
     const Request& rival = job_named(evidence.trace, evidence.trace.culprits.front()).request;
     const char* kind =
         rival.command == Command::Sbatch ? "a lower-ranked job" : "a later srun or salloc";
-    return {fmt::format("{} can delay {} that waits above it", kind, a_job(victim)),
+    const auto gap = static_cast<Gap>(evidence.suspect.variant);
+    const std::string lead =
+        cap_of(evidence.site, gap) != nullptr ? "past " + cap_name(gap) + ", " : "";
+    return {fmt::format("{}{} can delay {} above it", lead, kind, a_job(victim)),
             mechanism_of(evidence)};
   }
 
