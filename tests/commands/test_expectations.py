@@ -38,6 +38,11 @@ def matching(findings, wanted):
     ]
 
 
+def has_mended_twin(case):
+    twin = case.with_name(case.name + "-fixed") / "expect.yaml"
+    return twin.exists() and "clears" in yaml.safe_load(twin.read_text())
+
+
 def unmet(case):
     run = report_of(case)
     if run.returncode not in (0, 1):
@@ -48,6 +53,10 @@ def unmet(case):
         return f"{case.name}: no {expected['finds']} in {[f['id'] for f in findings]}"
     if "clears" in expected and matching(findings, expected["clears"]):
         return f"{case.name}: reports {matching(findings, expected['clears'])}"
+    if has_mended_twin(case) and "finds" in expected:
+        wanted = matching(findings, expected["finds"])
+        if not any(finding["fixes"] for finding in findings if finding["id"] in wanted):
+            return f"{case.name}: no fix for {wanted}"
     errors = [finding["id"] for finding in findings if finding["severity"] == "error"]
     if expected.get("quiet") and errors:
         return f"{case.name}: is not quiet: {errors}"
