@@ -81,9 +81,18 @@ class Search {
                : 1;
   }
 
+  // Under select/cons_res, GPU jobs then compete for single cores, which no model here follows.
+  bool binds_to_part_of_a_socket() const {
+    return *site_.select.type == SelectType::ConsRes &&
+           std::any_of(node_.gres.begin(), node_.gres.end(), [&](const Gres& gres) {
+             return !gres.cores->empty() && std::ssize(*gres.cores) < node_.cores_per_socket;
+           });
+  }
+
   Term holds_too_much(const FreeJob& job, Count copies) const {
     const Holder holder(job);
-    return job.exact && (plainly_ ? holder.has_plainly(excess_) : holder.has(excess_)) &&
+    return job.exact && (copies == 1 || !binds_to_part_of_a_socket() || job.gpus == 0) &&
+           (plainly_ ? holder.has_plainly(excess_) : holder.has(excess_)) &&
            may_run(job, holder_, time_of(holder_, kHolderTime), copies) &&
            job.cores * copies <= width_ * node_.usable_cores() * rows() &&
            job.cpus * copies <= width_ * holders_cpus() * rows() &&
