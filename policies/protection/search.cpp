@@ -177,6 +177,15 @@ class Search {
                     stage_.fits_beside(urgent_, {{&other}}));
     solver_.require(headroom(scene_, urgent_, {{&low_}, {&other}}).allows());
     solver_.require(low_.width <= other.width);
+    // On separate nodes they must exclude each other, or Slurm would pack them and leave one idle.
+    for (int cell = 0; cell < scene_.cell_count(); ++cell) {
+      const Term apart = low_.on[cell] && !other.on[cell] && !other.pinned;
+      solver_.require(implies(apart, !room(scene_, other, cell, {{&low_}}).all()));
+      // Nor may either have a choice of nodes that are of no use to the preemptor.
+      for (const Wave* holder : {&low_, &other})
+        solver_.require(implies(!holder->pinned && holder->footprints[cell].usable,
+                                urgent_.footprints[cell].usable));
+    }
     // An overlap has no grace time, so the jobs must clash over more than cores.
     if (*site_.preempt.gang)
       solver_.require(!stage_.somewhere(low_, [](const Encounter& met) { return met.by_overlap; }));
