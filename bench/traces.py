@@ -21,14 +21,15 @@ ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = os.environ.get("SVERIFY", str(ROOT / "build/sverify"))
 CACHE = ROOT / "build/traces"
 RELEASE = ["--slurm-version", "22.05"]
-MOST_STEPS = 1500
+MOST_STEPS = 720
+MOST_NODES = 2000
 SECONDS_FOR_ONE = 180
 
 
 def sites(globs: list[str]) -> list[Path]:
     cases = [path.parent for path in ROOT.glob("tests/cases/*/expect.yaml")]
     real = [path.parent for path in ROOT.glob("../shared/sites/*/slurm.conf")]
-    return [site for site in sorted(real) + sorted(cases)
+    return [site for site in sorted(cases) + sorted(real)
             if any(fnmatch.fnmatch(site.name, glob) for glob in globs)]
 
 
@@ -40,6 +41,9 @@ def victim_of(timeline: str, name: str) -> tuple[bool, int | None, bool]:
 def outcome(case: Path) -> str:
     """Compares real Slurm with the run that confirmed the finding."""
     trace = yaml.safe_load((case / "trace.yaml").read_text())
+    shown = subprocess.run([PROGRAM, "show", str(case), "--format", "json"], capture_output=True)
+    if json.loads(shown.stdout)["nodes"] > MOST_NODES:
+        return "too large"
     step = min(max(trace["until"] // MOST_STEPS, 1), 3600)
     command = [PROGRAM, "replay", str(case), "--step", str(step), "--format", "json"]
     try:

@@ -18,8 +18,8 @@ SharingClass class_in(const Partition& partition, Solver& solver) {
 
 }  // namespace
 
-std::vector<Hindrance> find_hindrances(const Site& site, Solver& solver, const Blocker& blocker,
-                                       Seconds patience) {
+std::vector<Holdup> find_holdups(const Site& site, Solver& solver, const Blocker& blocker,
+                                 Seconds patience) {
   solver.reset();
   const Term barred = maybe(solver, blocker.may_be_barred, "above.barred");
   const Term oversized = maybe(solver, blocker.may_be_oversized, "above.oversized");
@@ -57,24 +57,24 @@ std::vector<Hindrance> find_hindrances(const Site& site, Solver& solver, const B
   const bool backfills = site.scheduler.backfills();
   const Term ordinary = !above.over_limit && !barred;
   const Term planned = ordinary && own.backfill_tries;
-  const std::vector<std::pair<Hindrance, Term>> branches = {
-      {Hindrance::NoBackfill, ordinary && !backfills},
-      {Hindrance::LimitStop,
+  const std::vector<std::pair<Holdup, Term>> branches = {
+      {Holdup::NoBackfill, ordinary && !backfills},
+      {Holdup::LimitStop,
        above.over_limit && !oversized && !barred && (own.backfill_tries || !backfills)},
-      {Hindrance::OversizedJob, oversized && !barred && (own.backfill_tries || !backfills)},
-      {Hindrance::BarredJob, barred && own.backfill_tries},
-      {Hindrance::CappedJob, planned && capped && !ends_in_time},
-      {Hindrance::WholeNodePlan, planned && beside && !ends_in_time},
-      {Hindrance::Rounding, planned && ends_in_time},
-      {Hindrance::OutOfReach, backfills && !own.backfill_tries}};
-  std::vector<Hindrance> open;
+      {Holdup::OversizedJob, oversized && !barred && (own.backfill_tries || !backfills)},
+      {Holdup::BarredJob, barred && own.backfill_tries},
+      {Holdup::CappedJob, planned && capped && !ends_in_time},
+      {Holdup::WholeNodePlan, planned && beside && !ends_in_time},
+      {Holdup::Rounding, planned && ends_in_time},
+      {Holdup::OutOfReach, backfills && !own.backfill_tries}};
+  std::vector<Holdup> open;
   Terms none = {backfills || !barred};
-  for (const auto& [hindrance, branch] : branches) {
-    if (solver.check("idling", {branch}) != Answer::Impossible) open.push_back(hindrance);
+  for (const auto& [holdup, branch] : branches) {
+    if (solver.check("idling", {branch}) != Answer::Impossible) open.push_back(holdup);
     none.push_back(!branch);
   }
   if (solver.check("idling.otherwise", none) != Answer::Impossible)
-    open.push_back(Hindrance::Unexplained);
+    open.push_back(Holdup::Unexplained);
   return open;
 }
 

@@ -10,7 +10,7 @@
 namespace sverify {
 
 // What keeps such a job waiting.
-enum class Hindrance {
+enum class Holdup {
   NoBackfill,      // MAIN-12
   LimitStop,       // MAIN-8, BF-13
   OversizedJob,    // SUB-10, BF-13
@@ -35,8 +35,8 @@ struct Blocker {
   auto operator<=>(const Blocker&) const = default;
 };
 
-std::vector<Hindrance> find_hindrances(const Site& site, Solver& solver, const Blocker& blocker,
-                                       Seconds patience);
+std::vector<Holdup> find_holdups(const Site& site, Solver& solver, const Blocker& blocker,
+                                 Seconds patience);
 // A job of `partition` refuses a node with free cores, because of a job of `holder` there.
 bool classes_may_clash(const Site& site, Solver& solver, PartitionId partition, PartitionId holder);
 

@@ -18,6 +18,7 @@ struct SiteSources {
   const TextFile* main = nullptr;  // slurm.conf; null for a snapshot
   std::vector<const TextFile*> accounting;
   std::vector<const TextFile*> snapshot;  // saved scontrol output
+  std::string unsaved;  // what a partial snapshot lacks, and what stands in for it
   std::optional<Release> chosen_release;  // by the user
   std::optional<Release> kept_release;    // that of the site before an edit
   bool written_from_model = false;        // an edited snapshot: no file on disk has this text

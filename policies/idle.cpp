@@ -102,27 +102,25 @@ class IdleProver {
     if (site_.scheduler.backfills() && site_.node_count(id) > 2)
       proof_.gap = "backfill may reserve an idle node where a busy one would do";
     if (!known_.contains(blocker))
-      known_[blocker] = find_hindrances(site_, solver_, blocker, idle_patience(site_));
+      known_[blocker] = find_holdups(site_, solver_, blocker, idle_patience(site_));
 
-    for (const Hindrance hindrance : known_[blocker]) {
-      if (hindrance == Hindrance::Unexplained)
+    for (const Holdup holdup : known_[blocker]) {
+      if (holdup == Holdup::Unexplained)
         proof_.gap = "a job may be held back by a rule that has no name";
-      if (hindrance == Hindrance::Unexplained || ++seen_[{hindrance, id}] > 1) continue;
-      const bool by_limit =
-          hindrance == Hindrance::LimitStop || hindrance == Hindrance::OversizedJob;
+      if (holdup == Holdup::Unexplained || ++seen_[{holdup, id}] > 1) continue;
+      const bool by_limit = holdup == Holdup::LimitStop || holdup == Holdup::OversizedJob;
       const EffectiveLimit* limit =
-          by_limit ? first_limit(above, hindrance == Hindrance::OversizedJob) : nullptr;
-      const Submitter* idler = by_limit ? outside(above, limit->pool)
-                                        : idler_behind(above, hindrance == Hindrance::CappedJob);
+          by_limit ? first_limit(above, holdup == Holdup::OversizedJob) : nullptr;
+      const Submitter* idler =
+          by_limit ? outside(above, limit->pool) : idler_behind(above, holdup == Holdup::CappedJob);
       const auto suspect = [&](const Submitter* victim) {
         // A running job costs its user fair share, and so rank: it is a third user's where it can
         // be.
         const Submitter* holder =
             by_limit ? &above : inquiry_.population.other_than(above, {above.user, victim->user});
-        proof_.suspects.push_back(
-            idle_suspect(site_, hindrance,
-                         {victim, &above, holder, barred_[id] != nullptr ? barred_[id] : &above},
-                         common_class(site_, above, *victim), limit));
+        proof_.suspects.push_back(idle_suspect(
+            site_, holdup, {victim, &above, holder, barred_[id] != nullptr ? barred_[id] : &above},
+            common_class(site_, above, *victim), limit));
       };
       suspect(idler);
       // Where small jobs are favoured, only one of a lower partition waits behind a large one.
@@ -141,7 +139,7 @@ class IdleProver {
       if (clash_tried_[pair]++ > 0 || !classes_may_clash(site_, solver_, pair.first, pair.second))
         continue;
       const Submitter* idler = inquiry_.population.other_than(*lane, {holder.user});
-      proof_.suspects.push_back(idle_suspect(site_, Hindrance::SharingClasses,
+      proof_.suspects.push_back(idle_suspect(site_, Holdup::SharingClasses,
                                              {idler, &holder, &holder}, node_class, nullptr));
     }
   }
@@ -151,9 +149,9 @@ class IdleProver {
   Solver& solver_;
   const std::vector<const Submitter*> lanes_;
   Proof proof_;
-  std::map<Blocker, std::vector<Hindrance>> known_;
+  std::map<Blocker, std::vector<Holdup>> known_;
   std::map<PartitionId, const Submitter*> barred_;
-  std::map<std::pair<Hindrance, PartitionId>, int> seen_;
+  std::map<std::pair<Holdup, PartitionId>, int> seen_;
   std::map<std::pair<PartitionId, PartitionId>, int> clash_tried_;
 };
 
@@ -162,11 +160,11 @@ class IdleSearch {
  public:
   // With `drained`, the job above waits for a node that is out of service and not for a fill.
   IdleSearch(const Inquiry& inquiry, const Suspect& suspect, Solver& solver, bool drained)
-      : hindrance_(static_cast<Hindrance>(suspect.variant)),
+      : holdup_(static_cast<Holdup>(suspect.variant)),
         drained_(drained),
         solver_(solver),
         above_(blocker_for(inquiry.site, suspect)),
-        copies_(hindrance_ == Hindrance::OutOfReach ? *backfill_reach(inquiry.site) : 1),
+        copies_(holdup_ == Holdup::OutOfReach ? *backfill_reach(inquiry.site) : 1),
         scene_(inquiry.site, inquiry.workload, solver, slice_for(inquiry.site, suspect)) {
     const Wave& victim = scene_.waves[kVictimWave];
     const Wave& above = scene_.waves[kAboveWave];
@@ -178,12 +176,12 @@ class IdleSearch {
     }
     std::vector<Queued> queue;
     if (has_queue()) queue.push_back({.wave = &above, .copies = copies_});
-    if (hindrance_ == Hindrance::BarredJob)
+    if (holdup_ == Holdup::BarredJob)
       queue.push_back({.wave = &scene_.waves[kBarredWave], .barred = true});
     queue.push_back({.wave = &victim});
     const std::vector<Decision> round =
         decide(scene_, running, queue,
-               hindrance_ == Hindrance::Rounding ? std::optional(kVictimArrives) : std::nullopt);
+               holdup_ == Holdup::Rounding ? std::optional(kVictimArrives) : std::nullopt);
     for (std::size_t i = 0; i < queue.size(); ++i) {
       solver_.require(!round[i].may_start);
       if (i > 0) solver_.require(outranks(scene_, *queue[i - 1].wave, 0, *queue[i].wave, 0));
@@ -195,7 +193,7 @@ class IdleSearch {
       unallocated.push_back(room(scene_, victim, cell, running).resources);
     solver_.require(fits(scene_, victim, unallocated) && round.back().headroom.allows());
     if (has_queue()) require_harmless(running, round.front(), patience);
-    if (hindrance_ == Hindrance::BarredJob) solver_.require(round[1].standing.planned_start == 0);
+    if (holdup_ == Holdup::BarredJob) solver_.require(round[1].standing.planned_start == 0);
     for (std::size_t i = 0; i + 1 < queue.size(); ++i) solver_.prefer(round[i].forced);
     solver_.prefer(victim.width == 1);
     scene_.prefer_ordinary_jobs();
@@ -213,8 +211,8 @@ class IdleSearch {
  private:
   enum { kVictimWave, kAboveWave, kFillWave, kBarredWave };
 
-  bool has_fill() const { return hindrance_ != Hindrance::OversizedJob && !drained_; }
-  bool has_queue() const { return hindrance_ != Hindrance::SharingClasses; }
+  bool has_fill() const { return holdup_ != Holdup::OversizedJob && !drained_; }
+  bool has_queue() const { return holdup_ != Holdup::SharingClasses; }
 
   // An oversized job is wider than its limits allow.
   Submitter blocker_for(const Site& site, const Suspect& suspect) const {
@@ -228,11 +226,11 @@ class IdleSearch {
   Slice slice_for(const Site& site, const Suspect& suspect) const {
     const NodeClass& node = site.node_classes[suspect.node_class];
     std::vector<std::function<void(Request&)>> extra;
-    if (hindrance_ == Hindrance::WholeNodePlan)
+    if (holdup_ == Holdup::WholeNodePlan)
       extra.emplace_back([&](Request& request) {
         request.cpus_per_task = node.usable_cpus() - node.cpus_per_core();
       });
-    if (hindrance_ == Hindrance::SharingClasses)
+    if (holdup_ == Holdup::SharingClasses)
       extra.emplace_back([](Request& request) { request.oversubscribe = true; });
     const std::vector<Shape> menu = shapes_for(site, above_, suspect.node_class, extra);
     const std::vector<Shape> running =
@@ -242,7 +240,7 @@ class IdleSearch {
                           {"running", suspect.parties[kRunning], running}},
                 .focus = suspect.node_class,
                 .with_unavailable = drained_};
-    if (hindrance_ != Hindrance::BarredJob) return slice;
+    if (holdup_ != Holdup::BarredJob) return slice;
     slice.roles.push_back({"barred", suspect.parties[kBarred], menu});
     for (Shape& shape : slice.roles.back().menu) {
       shape.request.account = suspect.parties[kBarred]->request.account;
@@ -254,18 +252,16 @@ class IdleSearch {
   void require_harmless(const Holdings& running, const Decision& above, Seconds patience) {
     const Wave& victim = scene_.waves[kVictimWave];
     const Wave& blocker = scene_.waves[kAboveWave];
-    const bool by_limit =
-        hindrance_ == Hindrance::LimitStop || hindrance_ == Hindrance::OversizedJob;
+    const bool by_limit = holdup_ == Holdup::LimitStop || holdup_ == Holdup::OversizedJob;
     solver_.require(above.headroom.over_limit == by_limit &&
-                    above.headroom.too_large == (hindrance_ == Hindrance::OversizedJob));
-    if (hindrance_ == Hindrance::OversizedJob) return;
+                    above.headroom.too_large == (holdup_ == Holdup::OversizedJob));
+    if (holdup_ == Holdup::OversizedJob) return;
 
     const Term due = earliest_start(scene_, blocker, running);
     const Term ends_in_time = victim.duration() + patience <= due;
-    if (hindrance_ != Hindrance::WholeNodePlan && hindrance_ != Hindrance::CappedJob) {
+    if (holdup_ != Holdup::WholeNodePlan && holdup_ != Holdup::CappedJob) {
       // A lifted site must start it, so it must also fit a rounded plan.
-      const Seconds unit =
-          hindrance_ == Hindrance::Rounding ? 0 : *scene_.site.scheduler.bf_resolution;
+      const Seconds unit = holdup_ == Holdup::Rounding ? 0 : *scene_.site.scheduler.bf_resolution;
       solver_.require(victim.duration() + patience + unit <= due);
       return;
     }
@@ -294,15 +290,15 @@ class IdleSearch {
     if (has_fill()) add(kFillWave, "running", 0, placement, !has_queue());
     for (Count copy = 1; has_queue() && copy <= copies_; ++copy) {
       add(kAboveWave, copies_ == 1 ? "waiting" : "waiting-" + std::to_string(copy), kBlockerArrives,
-          Placement::AsSolved, hindrance_ != Hindrance::BarredJob);
+          Placement::AsSolved, holdup_ != Holdup::BarredJob);
     }
-    if (hindrance_ == Hindrance::BarredJob)
+    if (holdup_ == Holdup::BarredJob)
       add(kBarredWave, "barred", kBlockerArrives, Placement::AsSolved, true);
     add(kVictimWave, "victim", kVictimArrives, Placement::AsSolved, false);
     return trace;
   }
 
-  const Hindrance hindrance_;
+  const Holdup holdup_;
   const bool drained_;
   Solver& solver_;
   const Submitter above_;

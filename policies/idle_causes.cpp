@@ -28,13 +28,13 @@ Cause limit_stop_cause(const Site& site, const std::string& id, const EffectiveL
   return cause;
 }
 
-Cause cause_of(const Site& site, Hindrance hindrance, const std::vector<const Submitter*>& parties,
+Cause cause_of(const Site& site, Holdup holdup, const std::vector<const Submitter*>& parties,
                const EffectiveLimit* limit) {
   const SchedulerSettings& scheduler = site.scheduler;
   const Partition& above = partition_of(site, parties[kBlocker]);
   const PartitionId above_id = parties[kBlocker]->credentials.partition;
-  switch (hindrance) {
-    case Hindrance::NoBackfill:
+  switch (holdup) {
+    case Holdup::NoBackfill:
       return {.id = "no-backfill",
               .locations = {*scheduler.backfill
                                 ? located(site, scheduler.bf_interval.origin, "bf_interval")
@@ -44,11 +44,11 @@ Cause cause_of(const Site& site, Hindrance hindrance, const std::vector<const Su
                 copy.scheduler.backfill = {true};
                 copy.scheduler.bf_interval = {30};
               }};
-    case Hindrance::LimitStop:
+    case Holdup::LimitStop:
       return limit_stop_cause(site, "limit-stop", *limit);
-    case Hindrance::OversizedJob:
+    case Holdup::OversizedJob:
       return limit_stop_cause(site, "oversized-job", *limit);
-    case Hindrance::BarredJob:
+    case Holdup::BarredJob:
       return {.id = "barred-job",
               .locations = {located(site, site.enforce.partition_limits.origin, "EnforcePartLimits",
                                     above.origin),
@@ -58,14 +58,14 @@ Cause cause_of(const Site& site, Hindrance hindrance, const std::vector<const Su
                                     "AllowAccounts")},
               .rules = {"SUB-8", "BF-17"},
               .lift = [](Site& copy) { copy.enforce.partition_limits = {EnforcePartLimits::All}; }};
-    case Hindrance::CappedJob:
+    case Holdup::CappedJob:
       return {.id = "capped-job",
               .locations = {located(site, above.max_cpus_per_node.origin, "MaxCPUsPerNode")},
               .rules = {"SEL-7", "SEL-14"},
               .lift = [above_id](Site& copy) {
                 copy.partitions[above_id].max_cpus_per_node = {kUnlimited};
               }};
-    case Hindrance::SharingClasses:
+    case Holdup::SharingClasses:
       return {
           .id = "sharing-classes",
           .locations = {located(site, above.over_subscribe.origin, "OverSubscribe", above.origin),
@@ -75,11 +75,11 @@ Cause cause_of(const Site& site, Hindrance hindrance, const std::vector<const Su
           .lift = [above_id, own = parties[kIdler]->credentials.partition](Site& copy) {
             copy.partitions[above_id].over_subscribe = copy.partitions[own].over_subscribe = {};
           }};
-    case Hindrance::WholeNodePlan:
+    case Holdup::WholeNodePlan:
       return {.id = "whole-node-plan",
               .locations = {located(site, site.select.type.origin, "SelectType")},
               .rules = {"BF-2"}};
-    case Hindrance::Rounding:
+    case Holdup::Rounding:
       return {.id = "rounding",
               .locations = {located(site, scheduler.bf_resolution.origin, "bf_resolution")},
               .rules = {"BF-6"},
@@ -96,11 +96,11 @@ Cause cause_of(const Site& site, Hindrance hindrance, const std::vector<const Su
   }
 }
 
-Severity severity_of(const Site& site, Hindrance hindrance) {
-  if (hindrance == Hindrance::OversizedJob) return Severity::Error;
+Severity severity_of(const Site& site, Holdup holdup) {
+  if (holdup == Holdup::OversizedJob) return Severity::Error;
   const bool everywhere =
-      hindrance == Hindrance::WholeNodePlan || hindrance == Hindrance::Rounding ||
-      (hindrance == Hindrance::OutOfReach && *backfill_reach(site) >= kOrdinaryBacklog);
+      holdup == Holdup::WholeNodePlan || holdup == Holdup::Rounding ||
+      (holdup == Holdup::OutOfReach && *backfill_reach(site) >= kOrdinaryBacklog);
   return everywhere ? Severity::Note : Severity::Warning;
 }
 
@@ -127,50 +127,49 @@ Setting<Count> backfill_reach(const Site& site) {
   return by_partition ? scheduler.bf_max_job_part : scheduler.bf_max_job_test;
 }
 
-Suspect idle_suspect(const Site& site, Hindrance hindrance, std::vector<const Submitter*> parties,
+Suspect idle_suspect(const Site& site, Holdup holdup, std::vector<const Submitter*> parties,
                      NodeClassId node_class, const EffectiveLimit* limit) {
-  return {.cause = cause_of(site, hindrance, parties, limit),
-          .severity = severity_of(site, hindrance),
+  return {.cause = cause_of(site, holdup, parties, limit),
+          .severity = severity_of(site, holdup),
           .parties = std::move(parties),
           .node_class = node_class,
-          .variant = static_cast<int>(hindrance),
-          .last_resort =
-              hindrance == Hindrance::OutOfReach && *backfill_reach(site) >= kOrdinaryBacklog};
+          .variant = static_cast<int>(holdup),
+          .last_resort = holdup == Holdup::OutOfReach && *backfill_reach(site) >= kOrdinaryBacklog};
 }
 
 Wording idle_wording(const Evidence& evidence) {
   const Site& site = evidence.site;
   const std::string& own = partition_of(site, evidence.suspect.parties[kIdler]).name;
   const std::string& above = partition_of(site, evidence.suspect.parties[kBlocker]).name;
-  switch (static_cast<Hindrance>(evidence.suspect.variant)) {
-    case Hindrance::NoBackfill:
+  switch (static_cast<Holdup>(evidence.suspect.variant)) {
+    case Holdup::NoBackfill:
       return {"a job that would delay nobody waits beside idle nodes",
               "without backfill, the first job that cannot start holds back every job behind it."};
-    case Hindrance::LimitStop:
+    case Holdup::LimitStop:
       return {"nodes idle behind another user's job that waits on a limit",
               "with assoc_limit_stop, a job held by a limit closes its partition and reserves "
               "nodes that it cannot use yet."};
-    case Hindrance::OversizedJob:
+    case Holdup::OversizedJob:
       return {"one job that is too large for its limit keeps others from idle nodes",
               "the job is accepted and can never start, and with assoc_limit_stop it holds back "
               "the jobs behind it for as long as it pends."};
-    case Hindrance::BarredJob:
+    case Holdup::BarredJob:
       return {fmt::format("a job that may not use {} reserves its idle nodes", above),
               "the job is accepted although the partition bars its account, and backfill reserves "
               "nodes for it in every cycle."};
-    case Hindrance::CappedJob:
+    case Holdup::CappedJob:
       return {fmt::format("a job in {} waits beside free cores that {} may not use", own, above),
               fmt::format(
                   "a job that waits on MaxCPUsPerNode of {} withdraws and reserves the whole node.",
                   above)};
-    case Hindrance::SharingClasses:
+    case Holdup::SharingClasses:
       return {fmt::format("a job in {} refuses free cores beside a job in {}", own, above),
               "OverSubscribe on these overlapping partitions keeps their jobs off each other's "
               "nodes, whatever is free there."};
-    case Hindrance::WholeNodePlan:
+    case Holdup::WholeNodePlan:
       return {"free cores wait with the rest of a reserved node",
               "backfill reserves whole nodes, even for a job that needs only part of one."};
-    case Hindrance::Rounding:
+    case Holdup::Rounding:
       return {"a job that would end in time is refused a gap",
               fmt::format("backfill rounds the start of a reservation down, by up to {}.",
                           spoken_time(*site.scheduler.bf_resolution))};
@@ -189,39 +188,39 @@ std::vector<Remedy> idle_remedies(const Evidence& evidence) {
   const Remedy no_limit_stop{"remove assoc_limit_stop",
                              "the main pass skips a job that a limit holds",
                              {option("assoc_limit_stop", std::nullopt)}};
-  switch (static_cast<Hindrance>(evidence.suspect.variant)) {
-    case Hindrance::NoBackfill:
+  switch (static_cast<Holdup>(evidence.suspect.variant)) {
+    case Holdup::NoBackfill:
       return {{"use backfill",
                "a job can be passed when another ends early",
                {*site.scheduler.backfill
                     ? option("bf_interval", std::nullopt)
                     : Edit{Scope::Global, "", "SchedulerType", "sched/backfill"}}}};
-    case Hindrance::LimitStop:
+    case Holdup::LimitStop:
       return {no_limit_stop};
-    case Hindrance::OversizedJob: {
+    case Holdup::OversizedJob: {
       const std::string& qos = site.accounting.qos[blocker->credentials.qos].name;
       return {{"set DenyOnLimit on QOS " + qos,
                "such jobs are refused at submission",
                {{Scope::Qos, qos, "Flags+", "DenyOnLimit"}}},
               no_limit_stop};
     }
-    case Hindrance::BarredJob:
+    case Holdup::BarredJob:
       return {{"set EnforcePartLimits=ALL",
                "such jobs are refused at submission",
                {{Scope::Global, "", "EnforcePartLimits", "ALL"}}}};
-    case Hindrance::CappedJob: {
+    case Holdup::CappedJob: {
       const std::string tier = std::to_string(*partition_of(site, blocker).priority_tier + 1);
       const std::string& name = partition_of(site, idler).name;
       return {{fmt::format("set PriorityTier={} on {}", tier, name),
                "its jobs always go first",
                {{Scope::Partition, name, "PriorityTier", tier}}}};
     }
-    case Hindrance::SharingClasses:
+    case Holdup::SharingClasses:
       return {one_class_remedy(site)};
-    case Hindrance::Rounding:
+    case Holdup::Rounding:
       return {
           {"set bf_resolution=60", "backfill cycles take longer", {option("bf_resolution", "60")}}};
-    case Hindrance::OutOfReach:
+    case Holdup::OutOfReach:
       if (*backfill_reach(site) >= kOrdinaryBacklog) return {};
       return {{"let backfill look at 500 jobs",
                "backfill cycles take longer",

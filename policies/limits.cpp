@@ -155,6 +155,21 @@ class Prover {
   Failures failures_;
 };
 
+// Limits on minutes of use, which the proof takes to hold where Slurm applies them.
+bool has_budgets(const Site& site) {
+  const auto sets_one = [](const auto& owner) {
+    return std::any_of(owner.limits.begin(), owner.limits.end(), [](const Limit& limit) {
+      return limit.kind == LimitKind::GrpTresMins || limit.kind == LimitKind::GrpTresRunMins ||
+             limit.kind == LimitKind::GrpWall || limit.kind == LimitKind::MaxTresMinsPerJob ||
+             limit.kind == LimitKind::MaxTresRunMinsPerUser ||
+             limit.kind == LimitKind::MaxTresRunMinsPerAccount;
+    });
+  };
+  const Accounting& accounting = site.accounting;
+  return std::any_of(accounting.qos.begin(), accounting.qos.end(), sets_one) ||
+         std::any_of(accounting.associations.begin(), accounting.associations.end(), sets_one);
+}
+
 class Limits : public Property {
  public:
   std::string id() const override { return "limits"; }
@@ -164,13 +179,15 @@ class Limits : public Property {
     const bool has_limits = Prover(inquiry, solver).prove(proof);
     if (has_database(inquiry.given) && !accounting_is_complete(inquiry.given)) {
       proof.missing = "it needs the limits, from `sacctmgr dump` and `sacctmgr show qos`";
-    } else if (!has_limits) {
+    } else if (!has_limits && !has_budgets(inquiry.given)) {
       proof.not_applicable = "no QOS, account or user has a limit on jobs or their size";
     } else {
       proof.assumptions = {
           "meant-exceptions: A limit may be raised by a child association, by a QOS that the user "
           "was given for it, or by a QOS flag, and may be replaced by one that is no looser.",
-          "budgets-hold: A limit on minutes of use that Slurm enforces is taken to hold."};
+          "budgets-hold: A limit on minutes of use that Slurm enforces is taken to hold.",
+          "per-node-average: MaxTRESPerNode bounds a job's average over its nodes, as Slurm tests "
+          "it; one node may get more."};
     }
     return proof;
   }

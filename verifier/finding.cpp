@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "formats/site_sources.h"
+
 namespace sverify {
 namespace {
 
@@ -14,6 +16,7 @@ void add_once(std::vector<std::string>& list, const std::string& entry) {
 // What was not seen and could remove the finding.
 std::string condition_of(const Ladder& ladder, const Trace& trace) {
   const Site& given = ladder.inquiry.given;
+  if (!unsaved_settings(given).empty()) return unsaved_settings(given);
   for (const NotModelled& setting : given.not_modelled) {
     if (setting.rewrites_requests)
       return fmt::format("{} may refuse or rewrite these jobs", setting.at.setting);
@@ -94,6 +97,8 @@ std::string safe_name(const std::string& text) {
   return name;
 }
 
+std::string unsaved_settings(const Site& site) { return site.sources ? site.sources->unsaved : ""; }
+
 Finding make_finding(const Ladder& ladder, const Violation& violation) {
   const Property& property = *ladder.properties[violation.property];
   const Cause& cause = violation.suspect->cause;
@@ -139,6 +144,12 @@ std::vector<PropertyResult> make_results(const Ladder& ladder) {
     result->out_of_budget |= !rung.proof.advisory && (rung.proof_undecided || rung.out_of_budget);
     if (rung.proof.best_bound) result->best_bound = rung.proof.best_bound;
     result->seconds += rung.seconds;
+  }
+  const std::string unsaved = unsaved_settings(ladder.inquiry.given);
+  for (PropertyResult& result : results) {
+    if (unsaved.empty() || result.verdict == Verdict::Violated) continue;
+    result.verdict = Verdict::Unknown;
+    result.detail = unsaved;
   }
   return results;
 }

@@ -10,6 +10,9 @@ namespace sverify {
 // Letters, digits, '-' and '_' only; different texts give different names.
 std::string safe_name(const std::string& text);
 
+// What a partial snapshot lacks. Nothing is proved of such a site, and no fix is verified on it.
+std::string unsaved_settings(const Site& site);
+
 // Without fixes.
 Finding make_finding(const Ladder& ladder, const Violation& violation);
 

@@ -92,6 +92,7 @@ Remedy combined(Remedy first, const Remedy& second) {
 std::vector<Fix> repair(const Ladder& ladder, const Violation& violation, Budget& budget) {
   const Property& property = *ladder.properties[violation.property];
   const std::string prefix = "fix-" + std::to_string(&violation - ladder.violations.data()) + "-";
+  if (!unsaved_settings(ladder.inquiry.given).empty()) return {};
   int serial = 0;
   for (const Remedy& remedy :
        property.remedies(ladder.inquiry, violation.evidence(ladder.inquiry.site))) {

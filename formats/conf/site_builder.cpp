@@ -91,6 +91,7 @@ class SiteBuilder {
     if (!release_) release_ = snapshot.release;
     sources_.statements = std::move(snapshot.statements);
     site_.not_modelled = std::move(snapshot.gaps);
+    sources_.unsaved = snapshot.unsaved;
     commands_.reservations = std::move(snapshot.reservations);
     zero_ = snapshot.taken;
     if (const TextFile* gres = beside("gres.conf")) sources_.gres = parse(*gres, Scope::GresConf);

@@ -172,6 +172,7 @@ class Translator {
 
   void gap(const Pair& at, const std::string& assumption, const std::string& command) {
     snapshot_.gaps.push_back({*at.origin(), assumption});
+    snapshot_.unsaved = assumption;
     problems_.warn(at, assumption,
                    fmt::format("save the whole of `scontrol {}` beside it", command));
   }

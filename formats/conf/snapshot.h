@@ -22,6 +22,7 @@ struct Snapshot {
   std::optional<ReleaseChoice> release;
   std::vector<const TextFile*> files;  // those that gave something
   std::vector<NotModelled> gaps;       // what was not saved, and had to be assumed
+  std::string unsaved;                 // the last of those that leaves settings unknown
 };
 
 // A node or partition that is there in several forms is read from the first.

@@ -110,6 +110,17 @@ class Check(CommandTest):
         self.assertEqual(self.verdicts(self.report(self.site(CONF + NODES)))["starvation"],
                          "unknown")
 
+    def test_a_partial_snapshot_proves_nothing_and_has_no_error(self):
+        nodes = (ROOT / "tests/samples/22.05/scontrol-show-node.txt").read_text()
+        report = self.json("check", self.folder({"scontrol-show-node.txt": nodes}))
+        self.assertLessEqual(set(self.verdicts(report).values()), {"violated", "unknown"})
+        self.assertTrue(report["findings"])
+        self.assertEqual([finding["id"] for finding in report["findings"] if finding["fixes"]], [])
+
+    def test_a_budget_is_a_limit(self):
+        site = self.site(CONF + NODES, "add account a GrpTRESMins=cpu=600\nadd user u account=a")
+        self.assertEqual(self.verdicts(self.report(site))["limits"], "proved")
+
     def test_strict_finds_what_the_assumptions_hide(self):
         case = ROOT / "tests/cases/m21-batched-estimate"
         words = ["--slurm-version", "22.05", "--property", "inversion"]
