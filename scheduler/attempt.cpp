@@ -130,7 +130,7 @@ void reclaim_licenses(State& state, Entry& entry, Pass pass) {
   if (!*state.site.preempt.reclaim_licenses) return;
   Ledger after = state.ledger;
   Allocations victims;
-  for (const Allocation* candidate : preemption_candidates(state.cluster, entry, state.now)) {
+  for (const Allocation* candidate : preemption_candidates(state.cluster, entry, state.now, true)) {
     const int lacking = after.short_license(entry);
     if (lacking == kNone) break;
     const PreemptMode mode = candidate->entry->terms->preempt_mode;

@@ -102,25 +102,28 @@ class Cycle {
     }
   }
 
-  // A plan only serves to keep later jobs from starting. Once none of those could, the rest
-  // need not be planned. That also leaves marks on jobs: their reasons, which can feed back
-  // (LIM-11), and their size (PRI-5), which a long trace is allowed to take as known a little
-  // early.
+  // Planning also leaves marks on jobs: their reasons, which can feed back (LIM-11), and their size
+  // (PRI-5). Only a long trace is allowed to take the size as known a little early.
+  bool may_cut_short() const {
+    if (state_.options.explain) return false;
+    if (leaves_marks() && state_.jobs.size() <= kShortTrace) return false;
+    if (state_.has_limits && (*settings_.assoc_limit_stop || state_.has_interactive_jobs))
+      return false;
+    return report_.updates || planned_idle_ || job_event_before_next_cycle();
+  }
+
+  bool leaves_marks() const { return state_.has_limits || *site_.priority.weight_job_size > 0; }
+
+  // A plan only serves to keep later jobs from starting, so it can stop once none of them could.
   bool rest_matters(std::size_t next) {
-    if (state_.options.explain) return true;
-    if (ended_by_ != nullptr) return false;
-    const bool leaves_marks = state_.has_limits || *site_.priority.weight_job_size > 0;
-    if (leaves_marks && state_.jobs.size() <= kShortTrace) return true;
-    if (state_.has_limits && (*settings_.assoc_limit_stop || state_.has_interactive_jobs)) {
-      return true;
-    }
-    if (!report_.updates && !planned_idle_ && !job_event_before_next_cycle()) return true;
+    if (ended_by_ != nullptr) return state_.options.explain;
+    if (!may_cut_short()) return true;
     if (plan_version_ != checked_version_ || hopeful_ <= next) {
       while (hopeful_ > next && !could_start(*order_[hopeful_ - 1])) --hopeful_;
       checked_version_ = plan_version_;
     }
     if (hopeful_ > next) return true;
-    for (; leaves_marks && next < order_.size(); ++next) order_[next]->job->sized = true;
+    for (; leaves_marks() && next < order_.size(); ++next) order_[next]->job->sized = true;
     return false;
   }
 
@@ -140,6 +143,7 @@ class Cycle {
     if (*site_.preempt.type != PreemptType::None || may_share_cores(site_, entry)) return true;
     Bits nodes = *entry.eligible - state_.cluster.full();
     if (!entry.job->queued || nodes.count() < entry.demand.min_nodes) return false;
+    if (entry.demand.takes_all_cpus) nodes -= state_.cluster.busy();
     nodes = plan_.opening(entry, std::move(nodes), now_, now_ + duration_of(entry)).nodes;
     return place(Scene{state_.cluster}, entry, nodes, first_try(entry)).has_value();
   }

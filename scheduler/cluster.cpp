@@ -125,19 +125,20 @@ void Cluster::merge(std::size_t first, std::size_t last) {
   segments_.erase(segments_.begin() + kept + 1, segments_.begin() + last);
 }
 
-void Cluster::mark(const Segment& segment) {
-  Count cores = 0;
+void Cluster::mark(Segment& segment) {
+  segment.cores = segment.memory = 0;
   bool busy = false;
   bool unshared = false;
   for (const Tenant& tenant : segment.tenants) {
-    if (!tenant.allocation->shares_cores) cores += tenant.holding->core_count;
+    if (!tenant.allocation->shares_cores) segment.cores += tenant.holding->core_count;
+    segment.memory += tenant.holding->memory;
     busy |= !tenant.allocation->suspended;
     unshared |= !tenant.allocation->suspended && tenant.allocation->entry->unshared;
   }
   busy_.assign(segment.begin, segment.end, busy);
   unshared_.assign(segment.begin, segment.end, unshared);
   full_.assign(segment.begin, segment.end,
-               cores >= site_->node_classes[segment.node_class].usable_cores());
+               segment.cores >= site_->node_classes[segment.node_class].usable_cores());
 }
 
 void Cluster::enlist(const Allocation& allocation) {

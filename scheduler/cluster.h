@@ -20,6 +20,8 @@ struct Segment {
   NodeId end = 0;
   NodeClassId node_class = kNone;
   std::vector<Tenant> tenants;
+  Count cores = 0;  // in use, not counting those that a job shares with another
+  Megabytes memory = 0;
 };
 
 class Cluster {
@@ -54,7 +56,7 @@ class Cluster {
  private:
   std::size_t split(NodeId node);
   void merge(std::size_t first, std::size_t last);
-  void mark(const Segment& segment);
+  void mark(Segment& segment);
   void enlist(const Allocation& allocation);
 
   const Site* site_;

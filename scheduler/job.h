@@ -84,12 +84,18 @@ struct Allocation : Claim {
   Seconds end = 0;  // by its time limit, or its grace time
   Minutes time_limit = 0;
   int slot = kNone;  // a small number that no other allocation has at present
-  int row = 0;       // SEL-5
+  NodeId first_node = 0;
+  NodeId last_node = 0;
+  int row = 0;  // SEL-5
   bool shares_cores = false;
   bool suspended = false;
   bool exempt = false;  // from suspension, for now (PRE-6)
 
   Job& job() const { return *entry->job; }
+  Count nodes_among(const Bits& others) const {
+    const Count within = others.count(first_node, last_node + 1);
+    return within == 0 || holdings.size() == 1 ? within : nodes.count_common(others);
+  }
 };
 
 struct Reason {

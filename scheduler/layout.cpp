@@ -194,6 +194,8 @@ std::unique_ptr<Allocation> lay_out(const Scene& scene, const Entry& entry,
     add_to_claim(site, *allocation, portion.pick, share);
     allocation->holdings.push_back(std::move(holding));
   }
+  allocation->first_node = allocation->holdings.front().begin;
+  allocation->last_node = allocation->holdings.back().end - 1;
   allocation->charge =
       job_charge(site, entry.partition_id(), entry.demand, std::move(allocation->charge));
   return allocation;

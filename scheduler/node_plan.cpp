@@ -14,13 +14,14 @@ NodePlan::NodePlan(const Site& site, const Bits& up, Seconds begin, Seconds end)
 NodePlan::Opening NodePlan::opening(const Entry& entry, Bits nodes, Seconds start,
                                     Seconds end) const {
   Opening result{nodes};
+  Bits ahead;
   const auto first = std::partition_point(slices_.begin(), slices_.end(),
                                           [&](const Slice& slice) { return slice.end <= start; });
   for (auto slice = first; slice != slices_.end(); ++slice) {
     const auto next = slice + 1;
-    if (result.later == kNever && next != slices_.end() &&
-        !(next->free & nodes).within(slice->free & result.nodes)) {
-      result.later = slice->end;
+    if (result.later == kNever && next != slices_.end()) {
+      (ahead = next->free) &= nodes;
+      if (!ahead.within(slice->free) || !ahead.within(result.nodes)) result.later = slice->end;
     }
     if (slice->begin > end) {
       if (result.later == kNever && slices_.end() - next > 1 &&

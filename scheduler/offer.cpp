@@ -35,6 +35,7 @@ class Room {
         try_(attempt) {}
 
   bool fill(Offer& offer) const {
+    if (is_crowded()) return false;
     offer.weight = *node_.weight * kWeightStep + kWeightStep - 1;
     if (scene_.owners && has_foreign_tenant()) return false;
     const bool linear = *site_.select.type == SelectType::Linear;
@@ -61,6 +62,23 @@ class Room {
   }
 
  private:
+  // Most nodes that fail do so for want of cores, which a few tenants are enough to show.
+  bool is_crowded() const {
+    if (scene_.cluster.names_cores() || scene_.staggered || demand_.unit == AllocationUnit::Node) {
+      return false;
+    }
+    Count spare = node_.usable_cpus() - demand_.min_cpus_per_node;
+    const Count per_core = node_.cpus_per_core();
+    if (scene_.is_actual()) return spare < segment_.cores * per_core;
+    for (auto tenant = segment_.tenants.rbegin(); tenant != segment_.tenants.rend(); ++tenant) {
+      if (scene_.on_cores(*tenant->allocation) &&
+          (spare -= tenant->holding->core_count * per_core) < 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   // SEL-13. cons_tres takes the sockets with the most free cores, until they have enough devices.
   Bits near_devices(const Bits& cores) const {
     std::vector<std::pair<Bits, Count>> groups;
@@ -174,7 +192,9 @@ class Room {
   bool fill_cores(Offer& offer) const {
     bool by_name = try_.binds || demand_.unit == AllocationUnit::Socket ||
                    *entry_.partition->max_cpus_per_socket < kUnlimited;
+    // Where no cores are shared, only whole-node jobs clash, and counting cores shows that too.
     for (const Tenant& tenant : segment_.tenants) {
+      if (!scene_.cluster.names_cores()) break;
       const Allocation& other = *tenant.allocation;
       if (!scene_.blind && scene_.on_cores(other) && clashes_with(other)) return false;
       if (demand_.takes_all_cpus && scene_.present(other) && !tenant.holding->gres.empty()) {
@@ -184,7 +204,7 @@ class Room {
     }
     const Count cores = by_name && scene_.cluster.names_cores()
                             ? open_cores().count()
-                            : node_.usable_cores() - cores_held([](const Entry&) { return true; });
+                            : node_.usable_cores() - cores_in_use();
     if (cores <= 0 || (demand_.takes_all_cpus && cores < whole_node())) return false;
     offer.free_cpus = cores * node_.cpus_per_core();
     const Count allowed = cpus_allowed();
@@ -208,6 +228,11 @@ class Room {
       const Allocation& other = *tenant.allocation;
       return in_the_way(other) && counts(*other.entry) ? tenant.holding->core_count : 0;
     });
+  }
+
+  Count cores_in_use() const {
+    if (scene_.is_actual() && !scene_.cluster.names_cores()) return segment_.cores;
+    return cores_held([](const Entry&) { return true; });
   }
 
   // SEL-7, and RestrictedCoresPerGPU (SEL-12).
@@ -271,6 +296,7 @@ class Room {
   }
 
   Megabytes free_memory() const {
+    if (scene_.is_actual()) return node_.usable_memory() - segment_.memory;
     return node_.usable_memory() -
            scene_.peak(segment_, [](const Tenant& tenant) { return tenant.holding->memory; });
   }
@@ -326,9 +352,12 @@ std::vector<Offer> offers(const Scene& scene, const Entry& entry, const Bits& no
   std::size_t index = 0;
   NodeId run_end = 0;
   for (NodeId node = nodes.next(0); node < nodes.size();) {
-    if (segments[index].end <= node && segments[++index].end <= node) {
-      index = scene.cluster.segment_at(node);
-    }
+    // No segment is shorter than a node.
+    const auto first = segments.begin() + index;
+    const auto most = std::min<std::ptrdiff_t>(node - first->begin + 1, segments.end() - first);
+    index = std::partition_point(first, first + most,
+                                 [&](const Segment& other) { return other.end <= node; }) -
+            segments.begin();
     if (run_end <= node) run_end = nodes.next(node, false);
     const Segment& segment = segments[index];
     Offer offer{node, std::min(segment.end, run_end), &segment};

@@ -73,7 +73,8 @@ bool can_preempt(const Site& site, const Entry& preemptor, const Entry& victim) 
   return false;
 }
 
-Allocations preemption_candidates(const Cluster& cluster, const Entry& entry, Seconds now) {
+Allocations preemption_candidates(const Cluster& cluster, const Entry& entry, Seconds now,
+                                  bool anywhere) {
   const Site& site = cluster.site();
   if (*site.preempt.type == PreemptType::None) return {};
   std::vector<std::pair<std::tuple<Count, Count, Count>, const Allocation*>> ranked;
@@ -81,7 +82,7 @@ Allocations preemption_candidates(const Cluster& cluster, const Entry& entry, Se
     if (!can_preempt(site, entry, *other->entry)) continue;
     if (now < other->start + other->entry->terms->exempt_time) continue;
     if (other->entry->priority > *site.preempt.min_exempt_priority) continue;
-    if (!other->nodes.overlaps(*entry.partition_nodes)) continue;
+    if (!anywhere && !other->nodes.overlaps(*entry.partition_nodes)) continue;
     ranked.emplace_back(victim_rank(site, *other), other);
   }
   std::sort(ranked.begin(), ranked.end());

@@ -19,8 +19,10 @@ struct Selection {
 
 // PRE-2, at the present priorities.
 bool can_preempt(const Site& site, const Entry& preemptor, const Entry& victim);
-// PRE-5, in the order of PRE-7.
-Allocations preemption_candidates(const Cluster& cluster, const Entry& entry, Seconds now);
+// PRE-5, in the order of PRE-7. A licence can be taken from a job `anywhere`, not only on the nodes
+// of the preemptor's partition.
+Allocations preemption_candidates(const Cluster& cluster, const Entry& entry, Seconds now,
+                                  bool anywhere = false);
 // For a job that does not fit beside the candidates.
 std::optional<Selection> select_victims(const Cluster& cluster, const Entry& entry,
                                         const Bits& nodes, Try attempt, Allocations candidates);

@@ -137,6 +137,7 @@ Seconds next_telling_refresh(const State& state, Seconds before) {
   const Seconds period = period_of(state);
   const auto time_of = [&](Count refresh) { return state.past.at() + refresh * period; };
   const Count last = (before - 1 - state.past.at()) / period;
+  if (last == 1) return time_of(1);  // to look would cost as much as to apply it
   Count quiet = 0;
   Count step = 1;
   while (quiet < last) {

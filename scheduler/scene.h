@@ -25,6 +25,7 @@ struct Scene {
   bool blind = false;      // to sharing classes and GPU affinity
   bool owners = false;     // SEL-8 is applied here, not by the caller
 
+  bool is_actual() const { return stays.empty() && !empty; }
   bool present(const Allocation& allocation) const {
     if (stays.empty()) return !empty;
     const Stay& stay = stays[allocation.slot];

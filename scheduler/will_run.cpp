@@ -1,6 +1,7 @@
 #include "scheduler/will_run.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace sverify::scheduler {
 namespace {
@@ -18,18 +19,20 @@ class Forecast {
         query_(query),
         linear_(*site_.select.type == SelectType::Linear),
         bounded_(!linear_ && has(site_.release, Behaviour::WillRunStaysInTrial)),
-        roomy_(may_share_cores(site_, entry) ? nodes : nodes - cluster.full()),
+        shares_(may_share_cores(site_, entry)),
+        unseen_(shares_ ? nodes : nodes - cluster.full()),
+        able_(nodes.size()),
         scene_{cluster},
         try_{.mates = linear_ && !entry.unshared ? 1 : 0, .sharing = sharing} {}
 
   std::optional<Estimate> run() {
     if (!bounded_ || query_.from <= query_.now) {
-      if (auto placement = place(scene_, entry_, roomy_, try_)) return at_once(*placement);
+      if (auto placement = place_now()) return at_once(*placement);
     }
     const Allocations candidates = preemption_candidates(cluster_, entry_, query_.now);
     if (candidates.empty() && query_.now_only) return std::nullopt;
     if (set_stays(candidates)) {
-      if (auto placement = place(scene_, entry_, roomy_, try_)) return at_once(*placement);
+      if (auto placement = place_now()) return at_once(*placement);
     }
     if (query_.now_only || !add_batch()) return std::nullopt;
     try_.busy_first = *site_.scheduler.bf_busy_nodes;
@@ -45,7 +48,7 @@ class Forecast {
     bool changed = false;
     const auto drop = [&](const Allocation* allocation, bool cores_only) {
       scene_.stays[allocation->slot] = cores_only ? Stay{.yields_cores = true} : Stay{.to = 0};
-      roomy_ |= allocation->nodes & nodes_;
+      unseen_ |= allocation->nodes;
       changed = true;
     };
     for (const Allocation* candidate : candidates) {
@@ -80,7 +83,9 @@ class Forecast {
     while (const Allocation* const allocation = next_to_end()) {
       if (bounded_ && allocation->end > query_.to) return false;
       ++next_;
-      if (!allocation->nodes.overlaps(nodes_)) continue;
+      const Count freed = allocation->nodes_among(nodes_);
+      if (freed == 0) continue;
+      freed_ += freed;
       leavers_.push_back(allocation);
       scene_.stays[allocation->slot].to = static_cast<Seconds>(leavers_.size());
       return true;
@@ -109,22 +114,42 @@ class Forecast {
     while (width_ < width) width_ *= 2;
   }
 
+  // A node is looked at again only if a job has left it and it had nothing to offer before.
+  std::optional<Placement> place_now() {
+    unseen_ &= nodes_;
+    unseen_ -= able_;
+    if (shares_ || entry_.demand.min_nodes == 1) {
+      able_ |= unseen_;
+    } else {
+      if (able_.count() + unseen_.count() < entry_.demand.min_nodes) return std::nullopt;
+      for (const Offer& offer : offers(scene_, entry_, unseen_, try_)) {
+        able_.assign(offer.begin, offer.end, true);
+      }
+    }
+    unseen_.assign(0, unseen_.size(), false);
+    return place(scene_, entry_, able_, try_);
+  }
+
   std::optional<Placement> place_after(std::size_t count) {
-    Bits freed = roomy_;
-    for (std::size_t i = 0; i < count; ++i) freed |= leavers_[i]->nodes;
+    for (; seen_leavers_ < count; ++seen_leavers_) unseen_ |= leavers_[seen_leavers_]->nodes;
     scene_.from = static_cast<Seconds>(count);
     scene_.to = scene_.from + 1;
-    return place(scene_, entry_, freed &= nodes_, try_);
+    return place_now();
   }
 
   // More ends only add room, so the first batch that is enough is found by doubling and halving.
   std::optional<Estimate> after_enough_ends() {
-    std::size_t low = 0;
-    std::size_t high = 0;
+    const Count missing = entry_.demand.min_nodes - able_.count() - unseen_.count_common(nodes_);
+    while (freed_ < missing) {
+      if (!add_batch()) return std::nullopt;
+    }
+    const std::size_t first = batches_.size() - 1;
+    std::size_t low = first;
+    std::size_t high = first;
     std::optional<Placement> best;
     while (!(best = place_after(batches_[high]))) {
       low = high + 1;
-      while (batches_.size() < 2 * low && add_batch()) continue;
+      while (batches_.size() < 2 * low - first && add_batch()) continue;
       if (batches_.size() == low) return std::nullopt;
       high = batches_.size() - 1;
     }
@@ -167,7 +192,11 @@ class Forecast {
   const WillRun& query_;
   const bool linear_;
   const bool bounded_;
-  Bits roomy_;  // where the job could fit before any of the leavers ends
+  const bool shares_;
+  Bits unseen_;  // nodes that may have come to offer something
+  Bits able_;    // all that do in the latest scene so far, and perhaps more
+  std::size_t seen_leavers_ = 0;
+  Count freed_ = 0;  // by all leavers, counting a node once for each
   Scene scene_;
   Try try_;
   Allocations::const_iterator next_ = cluster_.allocations().begin();
