@@ -18,6 +18,7 @@ namespace {
 
 // Past this nobody reads the events, and recording why each job waits costs time and memory.
 constexpr std::size_t kMostJobsInTimeline = 200;
+constexpr std::size_t kMostJobsExplained = 2000;
 
 // A bare number is seconds, as in a trace.
 std::optional<Seconds> time_option(const Arguments& arguments, const std::string& name) {
@@ -96,7 +97,11 @@ int run(const Arguments& arguments) {
 
   const bool lists_events =
       arguments.has("timeline") || input.trace.jobs.size() <= kMostJobsInTimeline;
-  options.explain = format != "text" || lists_events || arguments.has("chart");
+  // JSON shows reasons alone, which a long trace can have without the cost of every plan.
+  const bool is_long = input.trace.jobs.size() > kMostJobsExplained;
+  options.reasons = json;
+  options.explain =
+      (format != "text" && !(json && is_long)) || lists_events || arguments.has("chart");
   const Timeline timeline = simulate(input.site, input.trace, options);
   if (json) {
     emit(timeline_json(input.site, timeline), arguments);
