@@ -83,6 +83,15 @@ void add_command(Records& records, const std::vector<std::string_view>& words) {
   for (const auto& [key, value] : values) record[key] = value;
 }
 
+// Of a setting that the model leaves out.
+std::string written_value(const Location& at) {
+  const std::string line = lower(at.text);
+  const std::size_t key = line.find(lower(at.setting) + "=");
+  if (key == std::string::npos) return "set";
+  const std::size_t value = key + at.setting.size() + 1;
+  return line.substr(value, line.find_first_of(" \t", value) - value);
+}
+
 Records records_of(const Site& site) {
   Trace everyone;
   for (const Association& row : site.accounting.associations) {
@@ -110,9 +119,15 @@ Records records_of(const Site& site) {
     for (const Limit& limit : row.limits)
       values[limit.origin->setting] += limit.tres + "=" + std::to_string(limit.value);
   }
-  for (const NotModelled& setting : site.not_modelled)
-    records[{}][lower(setting.at.setting)] =
-        setting.rewrites_requests ? lower(setting.at.text) : "set (not modelled)";
+  for (const Association& row : site.accounting.associations) {
+    if (row.is_default) records[{"user", row.user}]["DefaultAccount"] = row.account;
+  }
+  for (const NotModelled& setting : site.not_modelled) {
+    std::string& values = records[{}][lower(setting.at.setting)];
+    values = sorted_list((values.empty() ? "" : values + ",") + written_value(setting.at));
+  }
+  for (const Location& unread : site.accounting.unknown_values)
+    records[{"unread accounting line", unread.text}];
   return records;
 }
 

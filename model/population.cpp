@@ -154,6 +154,7 @@ const Submitter* Population::other_than(const Submitter& like, const NameList& u
 
 Population populate(const Site& given, const Workload& workload) {
   const auto completed = std::make_shared<Site>(given);
+  completed->reservations.clear();  // they pass, and a fault that one hides is still there
   const std::vector<std::vector<StandIn>> stand_ins = choose_stand_ins(*completed);
   const Site& site = *completed;
   const PriorityScale scale(site);

@@ -217,6 +217,10 @@ class NeverRuns : public Property {
               "tries to start the job."};
     }
     const std::string limit = limit_name(cause.limit->kind, cause.limit->qos != kNone);
+    if (cause.id == kOpenWidth) {
+      return {fmt::format("a job with no fixed node count can pass {} and pend for ever", limit),
+              "DenyOnLimit tests a job at its fewest nodes, but Slurm then gives it more."};
+    }
     if (cause.id == kAccountingLimit) {
       return {fmt::format("a job that breaks {} is accepted and pends for ever", limit),
               "Slurm refuses such a job only if its QOS, or its partition's, has DenyOnLimit."};

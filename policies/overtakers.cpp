@@ -187,7 +187,7 @@ std::vector<std::string> assumptions_of(const Inquiry& inquiry, Horizon horizon)
   if (*site.enforce.limits &&
       (has_limit(site, LimitKind::GrpTresMins) || has_limit(site, LimitKind::GrpWall)))
     assumptions.emplace_back("budgets-last: no GrpTRESMins or GrpWall budget runs out");
-  if (!site.reservations.empty())
+  if (!inquiry.given.reservations.empty())
     assumptions.emplace_back("no-reservations: no advance reservation takes the victim's nodes");
   if (site.scheduler.backfills() && *site.select.type != SelectType::Linear &&
       inquiry.workload.exact_estimates)
@@ -285,9 +285,10 @@ Proof prove_no_overtaking(const Inquiry& inquiry, Solver& solver, Horizon horizo
   if (suspends(inquiry, prover.lanes()))
     proof.gap = "suspension moves the ends of running jobs, which the proof does not follow";
   const Site& site = inquiry.site;
-  if (!*site.scheduler.backfill && !*site.priority.multifactor && *site.preempt.type == PreemptType::Qos &&
-      !has(site.release, Behaviour::BuiltinAlwaysSorts))
-    proof.gap = "sched/builtin with priority/basic ignores the order that Preempt lists give (MAIN-12)";
+  if (!*site.scheduler.backfill && !*site.priority.multifactor &&
+      *site.preempt.type == PreemptType::Qos && !has(site.release, Behaviour::BuiltinAlwaysSorts))
+    proof.gap =
+        "sched/builtin with priority/basic ignores the order that Preempt lists give (MAIN-12)";
   return std::move(proof);
 }
 

@@ -20,7 +20,7 @@ constexpr std::size_t kMostSettings = 15;
 std::string summary(const DiffResult& result) {
   const char* remark = result.after.interrupted                ? "; the check was cut short"
                        : !refusals(*result.after.site).empty() ? "; slurmctld would not start"
-                       : result.changes.empty() ? "; nothing that bears on scheduling changed"
+                       : result.changes.empty() ? "; no setting that bears on scheduling changed"
                                                 : "";
   return fmt::format("{} added, {} removed, {} kept{}", result.added.size(), result.removed.size(),
                      result.kept.size(), remark);
@@ -79,8 +79,7 @@ std::string diff_text(const DiffResult& result, const TextOptions& options) {
   section("For users", changes_text(result, true, options));
   section("Settings", changes_text(result, false, options));
   if (options.verbose) section("Kept", ids_text(result.kept));
-  if (!result.changes.empty() || !refusals(*result.after.site).empty())
-    section("", caveats_text(result.after, options));
+  section("", caveats_text(result.after, options));
   section("", options.style.paint(Ink::Bold, summary(result)) + "\n" +
                   verdict_line(result.after, options.style));
   return text;

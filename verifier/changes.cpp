@@ -229,7 +229,8 @@ void compare_pair(const Site& before, const Site& after, const Both& first, cons
 
 }  // namespace
 
-std::vector<Change> changes_for_users(const Site& before, const Site& after) {
+std::vector<Change> changes_for_users(Site before, Site after) {
+  before.reservations = after.reservations = {};  // a job that waits for one to pass is not stuck
   const std::vector<Probe> probes = probes_of(before, after);
   ChangeList list(after);
   std::vector<Both> plain;

@@ -25,6 +25,6 @@ DiffResult diff(const Site& before, const Site& after, const CheckOptions& optio
 
 // Requests whose fate, allocation, order or preemption differs, as the reference scheduler runs
 // them.
-std::vector<Change> changes_for_users(const Site& before, const Site& after);
+std::vector<Change> changes_for_users(Site before, Site after);
 
 }  // namespace sverify

@@ -8,7 +8,7 @@
 namespace sverify {
 namespace {
 
-enum Kind { kAskedTooMuch, kGivenTooMuch };
+enum Kind { kAskedTooMuch, kGivenTooMuch, kSpreadTooFar };
 
 // The longest time limit that the partition takes.
 Minutes longest_accepted(const Inquiry& inquiry, const Submitter& who) {
@@ -20,12 +20,13 @@ Minutes longest_accepted(const Inquiry& inquiry, const Submitter& who) {
   return std::max<Minutes>(std::min({longest, inquiry.workload.max_time, kUnlimited / kMinute}), 1);
 }
 
-// The partition takes the job, and DenyOnLimit lets a short one through.
-Term accepted(const Inquiry& inquiry, const FreeJob& job, const Submitter& who) {
+// The partition takes the job, and DenyOnLimit lets a short one through. A job that leaves its node
+// count to Slurm is tested as its smallest, of which the proof assumes nothing (SUB-10).
+Term accepted(const Inquiry& inquiry, const FreeJob& job, const Submitter& who, int kind) {
   const Site& site = inquiry.site;
   Terms conditions = {job.fits, job.nodes >= fewest_nodes(site, who),
                       job.nodes <= std::min(most_nodes(site, who), inquiry.workload.max_nodes)};
-  if (denies_on_limit(site, who.credentials)) {
+  if (kind != kSpreadTooFar && denies_on_limit(site, who.credentials)) {
     for (const EffectiveLimit& limit : who.limits)
       conditions.push_back(!breaks(job, limit, Measure::Requested, 1));
   }
@@ -42,6 +43,14 @@ Term stuck(const Inquiry& inquiry, const FreeJob& job, const Submitter& who,
   const Term stopped = breaks(job, limit, Measure::Tested, longest);
   const Term seen = breaks(job, limit, Measure::Requested, longest);
   if (kind == kAskedTooMuch) return stopped && seen;
+  if (kind == kSpreadTooFar) {
+    // Slurm cuts the range to a limit on nodes (LIM-9).
+    const bool grows = limit.tres != kNone && limit.tres != kNode &&
+                       limit.kind != LimitKind::MaxTresPerNode &&
+                       limit.kind != LimitKind::MinTresPerJob;
+    return all_of(
+        {denies && grows, stopped, job.nodes > fewest_nodes(site, who), job.nodes <= who.widest});
+  }
   if (bound_of(limit.kind) != Bound::TresMinutes) return limit.tres != kNone && stopped && !seen;
   // Some time limit then lies between what the request and the allocation leave.
   const std::string tres = tres_name(site, limit);
@@ -58,6 +67,10 @@ Suspect suspect_of(const Site& site, const Obligation& failure) {
     cause = {.id = kAccountingLimit, .rules = {"SUB-10"}};
     add_written(cause.locations, {limit.origin});
     cause.locations.push_back(located(site, nullptr, "DenyOnLimit", row ? row : limit.origin));
+  }
+  if (failure.kind == kSpreadTooFar) {
+    cause = {.id = kOpenWidth, .rules = {"SUB-10", "DEM-2"}};
+    add_written(cause.locations, {limit.origin});
   }
   cause.limit = limit;
   return {cause, Severity::Note, {&who}, failure.seat.node_class, failure.kind};
@@ -88,16 +101,18 @@ void prove_accounting_limits(const Inquiry& inquiry, Solver& solver, Proof& proo
   };
   Failures failures;
   for (const Venue& venue : venues(inquiry, profile)) {
-    if (failures.has_enough(kAskedTooMuch) && failures.has_enough(kGivenTooMuch)) break;
+    if (failures.has_enough(kAskedTooMuch) && failures.has_enough(kGivenTooMuch) &&
+        failures.has_enough(kSpreadTooFar))
+      break;
     solver.reset();
     const FreeJob job(site, solver, venue.front().partition(),
                       site.node_classes[venue.front().node_class],
                       solver.integer("nodes", 1, site.node_count()));
     std::vector<Obligation> obligations;
     for (const Seat& seat : venue) {
-      const Term is_accepted = accepted(inquiry, job, *seat.who);
-      for (const int kind : {kAskedTooMuch, kGivenTooMuch}) {
+      for (const int kind : {kAskedTooMuch, kGivenTooMuch, kSpreadTooFar}) {
         if (failures.has_enough(kind)) continue;
+        const Term is_accepted = accepted(inquiry, job, *seat.who, kind);
         int index = 0;
         for (const EffectiveLimit& limit : seat.who->limits)
           obligations.push_back(
@@ -121,8 +136,12 @@ void search_accounting_limits(const Inquiry& inquiry, const Suspect& suspect, So
     solver.reset();
     const FreeJob job(site, solver, who.credentials.partition,
                       site.node_classes[suspect.node_class], width);
-    solver.require(job.exact && accepted(inquiry, job, who) &&
+    solver.require(job.exact && accepted(inquiry, job, who, suspect.variant) &&
                    stuck(inquiry, job, who, limit, suspect.variant));
+    if (suspect.variant == kSpreadTooFar && bound_of(limit.kind) != Bound::TresMinutes)
+      solver.require(job.amount(tres_name(site, limit), Measure::Requested) *
+                         fewest_nodes(site, who) <=
+                     limit.value * width);
     if (solver.check("accounting-limit") != Answer::Possible) continue;
     // The reason that squeue shows should be this limit's.
     for (const EffectiveLimit& other : who.limits) {
@@ -132,6 +151,7 @@ void search_accounting_limits(const Inquiry& inquiry, const Suspect& suspect, So
     if (solver.solve("accounting-limit") != Answer::Possible) continue;
     Request request = job.request(who.request);
     request.time = time_limit(inquiry, suspect, job, solver);
+    if (suspect.variant == kSpreadTooFar) request.min_nodes = fewest_nodes(site, who);
     if (attempt(request)) return;
     request.nodelist = first_nodes(site, suspect.node_class, width);
     if (attempt(request) || --tries == 0) return;

@@ -7,6 +7,7 @@ namespace sverify {
 
 inline constexpr const char* kPartitionLimit = "partition-limit";
 inline constexpr const char* kAccountingLimit = "accounting-limit";
+inline constexpr const char* kOpenWidth = "open-width";
 
 // Takes a request that the solver found; true ends the search.
 using TryRequest = std::function<bool(const Request&)>;

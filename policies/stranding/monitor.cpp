@@ -105,6 +105,9 @@ std::vector<JobId> stranders(const ClusterView& cluster, JobId job,
            may_preempt(cluster.site(), cluster.entry(job).credentials,
                        cluster.entry(other).credentials) != MayPreempt::No;
   });
+  // What keeps a job off resources that are free is `idle`'s matter, unless it is GPU affinity.
+  if (!found.empty() && !cluster.entry(job).demand.binds_gres && cluster.resources_free(job))
+    return {};
   const WhatIf without{.gone = {found.begin(), found.end()}};
   if (found.empty() || !cluster.eligible(job) || cluster.fits(job) || !cluster.fits(job, without) ||
       !cluster.within_limits(job, without))

@@ -121,6 +121,13 @@ class Check(CommandTest):
         site = self.site(CONF + NODES, "add account a GrpTRESMins=cpu=600\nadd user u account=a")
         self.assertEqual(self.verdicts(self.report(site))["limits"], "proved")
 
+    def test_deny_on_limit_does_not_see_a_node_count_that_slurm_chooses(self):
+        site = self.site(CONF.replace("CR_Core", "CR_Core_Memory") + "DefMemPerCPU=1000\n" + NODES,
+                         "modify qos normal set Flags=DenyOnLimit MaxTRESPerJob=mem=60000\n"
+                         "add account a\nadd user u account=a")
+        report = self.report(site, "--property", "never-runs")
+        self.assertIn("open-width", [finding["cause"] for finding in report["findings"]])
+
     def test_strict_finds_what_the_assumptions_hide(self):
         case = ROOT / "tests/cases/m21-batched-estimate"
         words = ["--slurm-version", "22.05", "--property", "inversion"]

@@ -73,6 +73,18 @@ class Diff(CommandTest):
                            "--accounting", files / "new.txt", status=1)
         self.assertEqual(ids(report["added"]), ["starvation-group-limit-a5"])
 
+    def test_a_new_default_account_is_a_change(self):
+        accounts = "add account a\nadd account b MaxJobs=0\nadd user u account=a,b\n"
+        new = self.site(ENFORCED, accounts + "modify user u set DefaultAccount=b\n")
+        report = self.json("diff", self.site(ENFORCED, accounts), new, "--fail-on", "never")
+        self.assertIn("`sbatch` by u ran, and now pends for ever", self.told(report))
+
+    def test_a_reservation_removes_no_finding(self):
+        reserved = self.folder({"slurm.conf": LONGER, "scontrol.txt": "create reservation "
+                                "ReservationName=r StartTime=now Duration=600 Users=root Nodes=n1"})
+        report = self.json("diff", self.site(LONGER), reserved)
+        self.assertEqual((report["removed"], self.told(report)), ([], ""))
+
     def test_an_upgrade_shows_the_new_defaults(self):
         site = self.site("".join(line for line in CONF.splitlines(True) if "Select" not in line))
         report = self.json("diff", site, site, "--old-slurm-version", "22.05",
