@@ -163,11 +163,14 @@ class PassingSearch {
   static Slice slice_for(const Inquiry& inquiry, const Suspect& suspect,
                          const std::vector<const Submitter*>& holders) {
     const Submitter* victim = suspect.parties[kVictim];
+    // Where nodes are not what is scarce, some may be wanted by nobody.
+    const bool needs_spare_nodes =
+        suspect.cause.limit || cap_of(inquiry.site, static_cast<Gap>(suspect.variant)) != nullptr;
     Slice slice{.roles = {{"victim", victim},
                           rival_role(inquiry, suspect, "rival", suspect.parties[kRival])},
                 .focus = suspect.node_class,
                 .license = license_in_play(inquiry.site, suspect),
-                .parts = static_cast<int>(holders.size()) + 3};
+                .parts = static_cast<int>(holders.size()) + (needs_spare_nodes ? 3 : 2)};
     slice.roles[1].most_jobs = 1;
     for (const Submitter* who : holders) {
       slice.roles.push_back(rival_role(inquiry, suspect, "running", who));

@@ -129,7 +129,9 @@ void Ladder::pursue(Lead& lead, const std::string& task) const {
     if (confirmed && lead.reported && !options.verifying)
       confirmed = shrink(std::move(*confirmed), confirm, stopped);
     attempt.made = true;
-    attempt.undecided = !confirmed && (solver->gave_up() || stopped());
+    // A note could fail no run, so giving up on one leaves its property merely bounded.
+    const bool matters = attempt.suspect->severity > Severity::Note;
+    attempt.undecided = !confirmed && ((matters && solver->gave_up()) || stopped());
     attempt.seconds = clock.seconds();
     if (confirmed) {
       lead.violation = {attempt.property, attempt.suspect, std::move(*confirmed)};
