@@ -1,5 +1,6 @@
 #include "cli/check_options.h"
 #include "cli/commands.h"
+#include "formats/strings.h"
 #include "report/check_report.h"
 #include "verifier/real_slurm.h"
 
@@ -16,10 +17,24 @@ std::string render(const CheckResult& result, const Gate& gate, const Arguments&
   return text_report(result, text_options(arguments));
 }
 
+std::string acceptances(const CheckResult& result, const std::string& reason) {
+  NameList ids;
+  for (const Finding& finding : result.findings) {
+    if (finding.severity > Severity::Note && !finding.accepted) ids.push_back(finding.id);
+  }
+  return write_acceptances(ids, reason);
+}
+
 int run(const Arguments& arguments) {
   const Gate gate = gate_of(arguments, "error");
   const Site site = load_site(arguments.operands.empty() ? "" : arguments.operands[0], arguments);
+  const std::optional<PolicyFile> policy = load_policy(site, arguments);
+  const std::optional<std::string> reason = arguments.value("accept-current");
+  if (reason && trim(*reason).empty())
+    throw InputError("", 0, "--accept-current is empty", "say why the findings are accepted");
   CheckOptions options = check_options(arguments);
+  options.policy = policy ? &*policy : nullptr;
+  if (reason) options.fixes = false;
 
   CheckResult result = check(site, options);
   if (arguments.has("replay")) replay_findings(result, options);
@@ -27,6 +42,10 @@ int run(const Arguments& arguments) {
   print_diagnostics(result.warnings);
 
   save_traces(result.findings, arguments);
+  if (reason) {
+    emit(acceptances(result, *reason), arguments);
+    return exit_status({}, result, gate);
+  }
   emit(render(result, gate, arguments), arguments);
   return exit_status(result.findings, result, gate);
 }
@@ -38,8 +57,11 @@ Subcommand check_command() {
           .operands = "[SITE]",
           .summary = "prove the scheduling properties of a site, or show jobs that break them",
           .max_operands = 1,
-          .options = with_check_options({{"replay", Option::Kind::Flag, "",
-                                          "run each finding's trace on the installed Slurm too"}}),
+          .options = with_check_options(
+              {{"replay", Option::Kind::Flag, "",
+                "run each finding's trace on the installed Slurm too"},
+               {"accept-current", Option::Kind::Value, "REASON",
+                "print policy entries that accept today's errors and warnings"}}),
           .run = run,
           .formats = {"text", "json", "sarif", "junit", "markdown", "html"},
           .details =

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <mutex>
 
 #include "formats/case_writer.h"
@@ -67,7 +68,9 @@ std::vector<Option> with_check_options(std::vector<Option> own) {
   using enum Option::Kind;
   own.insert(
       own.end(),
-      {{"property", Repeated, "ID", "only this property or promise (repeatable)"},
+      {{"policy", Value, "FILE",
+        "promises, workload and accepted findings (default: sverify.yaml)"},
+       {"property", Repeated, "ID", "only this property or promise (repeatable)"},
        {"save-traces", Value, "DIR", "write each finding's trace as a case, in DIR/<finding id>/"},
        {"fail-on", Value, "LEVEL", "the severity that gives exit 1: error, warning or never"},
        {"fail-on-undecided", Flag, "", "exit 3 on any bounded or unknown verdict"},
@@ -97,6 +100,17 @@ CheckOptions check_options(const Arguments& arguments) {
   };
   std::signal(SIGINT, on_interrupt);
   return options;
+}
+
+std::optional<PolicyFile> load_policy(const Site& site, const Arguments& arguments) {
+  constexpr const char* kUsualName = "sverify.yaml";
+  if (const auto path = arguments.value("policy")) return read_policy(read_text_file(*path));
+  const std::filesystem::path beside = std::filesystem::path(site.folder) / kUsualName;
+  std::error_code error;
+  if (!exists(symlink_status(beside, error))) return std::nullopt;
+  TextFile file = read_text_file(beside);
+  file.name = kUsualName;
+  return read_policy(file);
 }
 
 void end_progress() {

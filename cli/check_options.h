@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "policies/policy_file.h"
 #include "report/gate.h"
 #include "report/text.h"
 #include "verifier/check.h"
@@ -16,6 +17,8 @@ std::vector<Option> with_check_options(std::vector<Option> own);
 
 // From here on Ctrl-C stops the search, and a long run reports its progress on standard error.
 CheckOptions check_options(const Arguments& arguments);
+// The file that --policy names, or else sverify.yaml beside the site, if there is one.
+std::optional<PolicyFile> load_policy(const Site& site, const Arguments& arguments);
 // Clears the progress line; call it before anything else is printed.
 void end_progress();
 

@@ -12,7 +12,7 @@ add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS ${sanitizers})
 add_link_options(${sanitizers})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ../model/*.cpp ../formats/*.cpp)
-add_library(readers STATIC ${sources})
+add_library(readers STATIC ${sources} ../policies/policy_file.cpp)
 target_include_directories(readers PUBLIC ..)
 target_link_libraries(readers PUBLIC fmt::fmt yaml-cpp nlohmann_json::nlohmann_json)
 

@@ -1,6 +1,7 @@
-// trace.yaml, `sacct -P` history, and sbatch flags.
+// trace.yaml, `sacct -P` history, sbatch flags, and the policy file.
 #include "formats/trace_file.h"
 #include "fuzz/input.h"
+#include "policies/policy_file.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace sverify;
@@ -14,6 +15,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     to_flags(parse_flags(file.bytes));
   } catch (const InputError&) {
     // So is this one.
+  }
+  try {
+    read_policy(file);
+  } catch (const InputError&) {
+    // And this one.
   }
   return 0;
 }

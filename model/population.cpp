@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/stand_ins.h"
+#include "model/named.h"
 
 namespace sverify {
 namespace {
@@ -152,10 +152,14 @@ const Submitter* Population::other_than(const Submitter& like, const NameList& u
   return nullptr;
 }
 
-Population populate(const Site& given, const Workload& workload) {
+Population populate(const Site& site, const Workload& workload) {
+  return populate(site, workload, {});
+}
+
+Population populate(const Site& given, const Workload& workload, const Named& named) {
   const auto completed = std::make_shared<Site>(given);
   completed->reservations.clear();  // they pass, and a fault that one hides is still there
-  const std::vector<std::vector<StandIn>> stand_ins = choose_stand_ins(*completed);
+  const std::vector<std::vector<StandIn>> stand_ins = choose_stand_ins(*completed, named);
   const Site& site = *completed;
   const PriorityScale scale(site);
 
@@ -180,6 +184,27 @@ Population populate(const Site& given, const Workload& workload) {
     }
   }
   return population;
+}
+
+void for_each_submitter(const Site& site, const Workload& workload,
+                        const std::vector<StandIn>& users,
+                        const std::function<bool(const StandIn&, const Credentials&)>& wanted,
+                        const std::function<void(Submitter)>& visit) {
+  const PriorityScale scale(site);
+  const std::vector<PartitionId> partitions = open_partitions(site);
+  for (const StandIn& member : users) {
+    const std::vector<QosId> usable = usable_qos(site, member.association);
+    for (const PartitionId partition : partitions) {
+      if (!submits_to(site, member, partition) ||
+          !allows_account(site, partition, member.association))
+        continue;
+      for (const QosId qos : usable) {
+        const Credentials credentials{partition, qos, member.association};
+        if (allows_qos(site, partition, qos) && wanted(member, credentials))
+          visit(make_submitter(site, workload, scale, member, credentials));
+      }
+    }
+  }
 }
 
 bool is_shared(const Site& site, const EffectiveLimit& limit) {

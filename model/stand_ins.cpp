@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/access.h"
+#include "model/named.h"
 
 namespace sverify {
 namespace {
@@ -64,7 +65,7 @@ std::string own_settings(const Association& association) {
 }
 
 // Equal for associations whose jobs every rule treats alike.
-std::vector<int> number_kinds(const Site& site) {
+std::vector<int> number_kinds(const Site& site, const Named& named) {
   const std::vector<Association>& tree = site.accounting.associations;
   std::map<std::pair<std::string, std::string>, std::string> own_partitions;  // SUB-2
   for (const Association& entry : tree) {
@@ -88,6 +89,9 @@ std::vector<int> number_kinds(const Site& site) {
     const auto shadowed = own_partitions.find({entry.user, entry.account});
     if (shadowed != own_partitions.end()) text += shadowed->second;
     text += entry.user.empty() ? 'a' : 'u';
+    const NameList& names = entry.user.empty() ? named.accounts : named.users;
+    const std::string& name = entry.user.empty() ? entry.account : entry.user;
+    if (std::find(names.begin(), names.end(), name) != names.end()) text += "=" + name;
     kinds[id] = numbers.try_emplace(text, static_cast<int>(numbers.size())).first->second;
   }
   return kinds;
@@ -138,6 +142,10 @@ std::vector<StandIn> choose_members(Site& site, const std::vector<AssociationId>
 }  // namespace
 
 std::vector<std::vector<StandIn>> choose_stand_ins(Site& site) {
+  return choose_stand_ins(site, {});
+}
+
+std::vector<std::vector<StandIn>> choose_stand_ins(Site& site, const Named& named) {
   NameSource names(site.accounting);
   if (!site.accounting.associations_known) {
     const bool lists_accounts =
@@ -158,7 +166,7 @@ std::vector<std::vector<StandIn>> choose_stand_ins(Site& site) {
     if (entry.parent != kNone && (entry.user.empty() || is_ordinary_user(entry)))
       has_members[entry.parent] = true;
   }
-  const std::vector<int> kinds = number_kinds(site);
+  const std::vector<int> kinds = number_kinds(site, named);
   std::map<int, std::vector<AssociationId>> by_kind;
   for (AssociationId id = 0; id < static_cast<AssociationId>(kinds.size()); ++id) {
     if (is_ordinary_user(tree[id]) || (tree[id].user.empty() && !has_members[id]))

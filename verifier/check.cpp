@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "model/duration.h"
+#include "policies/promises.h"
+#include "verifier/acceptance.h"
 #include "verifier/finding.h"
 #include "verifier/parallel.h"
 #include "verifier/repair.h"
@@ -10,8 +13,12 @@
 namespace sverify {
 namespace {
 
-Properties chosen_properties(const CheckOptions& options) {
+Properties chosen_properties(const Site& site, const CheckOptions& options) {
   Properties properties = built_in_properties();
+  if (options.policy != nullptr) {
+    const Properties promised = promised_properties(*options.policy, site);
+    properties.insert(properties.end(), promised.begin(), promised.end());
+  }
   if (options.properties.empty()) return properties;
   NameList ids;
   for (const auto& property : properties) {
@@ -31,12 +38,26 @@ Properties chosen_properties(const CheckOptions& options) {
 
 LadderOptions ladder_options(const CheckOptions& options) {
   LadderOptions ladder;
-  ladder.workload.exact_estimates = ladder.workload.no_owner_flags = !options.strict;
+  if (options.policy != nullptr) {
+    ladder.workload = options.policy->workload;
+    ladder.named = options.policy->named();
+  }
+  if (options.strict) ladder.workload.exact_estimates = ladder.workload.no_owner_flags = false;
   ladder.depth = options.depth;
   ladder.every_subject = options.every_subject;
   ladder.threads =
       options.jobs > 0 ? options.jobs : static_cast<int>(std::thread::hardware_concurrency());
   return ladder;
+}
+
+void list_workload(const Workload& workload, std::vector<std::string>& assumptions) {
+  if (workload.max_time < kUnlimited)
+    assumptions.push_back("max-time: no job has a time limit above " +
+                          spoken_time(workload.max_time * kMinute));
+  if (workload.max_nodes < kUnlimited)
+    assumptions.push_back("max-nodes: no job has more nodes than " +
+                          std::to_string(workload.max_nodes));
+  if (!workload.interactive) assumptions.emplace_back("batch-only: nobody uses srun or salloc");
 }
 
 void make_folder(const std::string& path) {
@@ -50,7 +71,7 @@ void make_folder(const std::string& path) {
 
 CheckResult check(const Site& site, const CheckOptions& options) {
   const Stopwatch clock;
-  const Properties properties = chosen_properties(options);
+  const Properties properties = chosen_properties(site, options);
   if (!options.emit_smt.empty()) make_folder(options.emit_smt);
   Budget budget(options);
   const Ladder ladder(site, properties, budget, ladder_options(options));
@@ -67,6 +88,12 @@ CheckResult check(const Site& site, const CheckOptions& options) {
   std::stable_sort(
       result.findings.begin(), result.findings.end(),
       [](const Finding& first, const Finding& second) { return first.severity > second.severity; });
+  if (options.policy != nullptr) {
+    result.policy_file = options.policy->name;
+    for (PropertyResult& each : result.results)
+      list_workload(options.policy->workload, each.assumptions);
+    accept_findings(*options.policy, options.properties.empty() && !result.interrupted, result);
+  }
   result.seconds = clock.seconds();
   return result;
 }

@@ -26,7 +26,7 @@ Ladder::Ladder(const Site& site, const Properties& properties, Budget& budget,
                LadderOptions settings)
     : properties(properties),
       options(std::move(settings)),
-      population(populate(site, options.workload)),
+      population(populate(site, options.workload, options.named)),
       inquiry{*population.site, site, population, options.workload, options.depth},
       rungs(properties.size()),
       budget_(budget) {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "model/named.h"
 #include "policies/properties.h"
 #include "verifier/budget.h"
 #include "verifier/confirm.h"
@@ -32,6 +33,7 @@ struct Rung {
 
 struct LadderOptions {
   Workload workload;
+  Named named;
   int depth = 2;
   bool every_subject = false;
   int threads = 1;
