@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include "formats/case_writer.h"
+#include "formats/site_sources.h"
 
 namespace sverify {
 namespace {
@@ -105,7 +106,8 @@ CheckOptions check_options(const Arguments& arguments) {
 std::optional<PolicyFile> load_policy(const Site& site, const Arguments& arguments) {
   constexpr const char* kUsualName = "sverify.yaml";
   if (const auto path = arguments.value("policy")) return read_policy(read_text_file(*path));
-  const std::filesystem::path beside = std::filesystem::path(site.folder) / kUsualName;
+  const std::filesystem::path beside =
+      std::filesystem::path(site.sources->folder.path()) / kUsualName;
   std::error_code error;
   if (!exists(symlink_status(beside, error))) return std::nullopt;
   TextFile file = read_text_file(beside);

@@ -77,7 +77,9 @@ int run(const Arguments& arguments) {
   agree_on_release(old_side, new_side, before, after);
   print_diagnostics(after.warnings);
 
+  const std::optional<PolicyFile> policy = load_policy(after, arguments);
   CheckOptions options = check_options(arguments);
+  options.policy = policy ? &*policy : nullptr;
   const DiffResult result = diff(before, after, options);
   end_progress();
   print_diagnostics(result.after.warnings);

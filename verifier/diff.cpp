@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/site_difference.h"
-#include "policies/properties.h"
+#include "policies/promises.h"
 #include "policies/watch.h"
 
 namespace sverify {
@@ -49,6 +49,20 @@ void sort_findings(DiffResult& result) {
   }
 }
 
+// A promise may name what only the new side has.
+PolicyFile as_far_as_it_fits(const PolicyFile& policy, const Site& site) {
+  PolicyFile fitting = policy;
+  std::erase_if(fitting.promises, [&](const Promise& promise) {
+    try {
+      promised_properties({.workload = policy.workload, .promises = {promise}}, site);
+      return false;
+    } catch (const InputError&) {
+      return true;
+    }
+  });
+  return fitting;
+}
+
 }  // namespace
 
 DiffResult diff(const Site& before, const Site& after, const CheckOptions& given) {
@@ -65,6 +79,9 @@ DiffResult diff(const Site& before, const Site& after, const CheckOptions& given
   options.fixes = false;
   if (!options.emit_smt.empty()) options.emit_smt += "/old";
   if (options.timeout > 0) options.timeout = std::max(options.timeout - result.after.seconds, 1e-6);
+  std::optional<PolicyFile> old_policy;
+  if (options.policy != nullptr)
+    options.policy = &old_policy.emplace(as_far_as_it_fits(*options.policy, before));
   result.before = check(before, options);
   result.after.interrupted |= result.before.interrupted;
   result.after.seconds += result.before.seconds;

@@ -68,7 +68,7 @@ class RoundSearch {
     for (const Wave* other : others) solver.prefer(!selects(promise.jobs, scene_, *other));
     solver.prefer(!gaps.any_but(static_cast<Gap>(suspect.variant)));
     solver.prefer(delay >= 10 * kMinute);
-    prefer_everyday_sizes(scene_, victim, others);
+    prefer_everyday_sizes(scene_, victim, others, now_ + kShown);
   }
 
   bool run(const Offer& offer) const {

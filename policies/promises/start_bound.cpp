@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "encoder/priority.h"
 #include "policies/locations.h"

@@ -265,6 +265,15 @@ class ReadyFiles(CommandTest):
                 jsonschema.validate(yaml.safe_load(policy_of(terms)), SCHEMA)
 
 
+class Diff(CommandTest):
+    def test_a_change_that_breaks_a_promise_is_added(self):
+        policy = (policy_of(Outranks.TERMS)
+                  + "  - {name: q, jobs: {partition: new}, can_run: true}\n")
+        conf = TIERS.replace("PriorityTier=10", "") + "PartitionName=new Nodes=c1 MaxTime=60\n"
+        report = self.json("diff", self.site(TIERS), self.site(conf, policy=policy), status=1)
+        self.assertIn("p-outranked", [finding["id"] for finding in report["added"]])
+
+
 class BadInput(CommandTest):
     def complaint(self, policy):
         return self.refused("check", self.site(PLAIN + DATABASE, USERS, policy=policy))
