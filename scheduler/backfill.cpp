@@ -88,14 +88,18 @@ class Cycle {
     return rounded_down(up ? time + resolution_ - 1 : time);
   }
 
+  void note_next_end(Seconds time) {
+    for (const Allocation* allocation : state_.cluster.allocations()) {
+      if (allocation->end < time) continue;
+      horizon_.note(allocation->end, false);
+      if (allocation->end > time) return;
+    }
+  }
+
   void note_clock() {
     for (const Seconds time : {now_, window_end_, window_end_ - resolution_})
       horizon_.note(time, true);
-    for (const Allocation* allocation : state_.cluster.allocations()) {
-      if (allocation->end < now_) continue;
-      horizon_.note(allocation->end, false);
-      break;
-    }
+    note_next_end(now_);
     for (const Reservation& reservation : site_.reservations) {
       horizon_.note(reservation.start, false);
       horizon_.note_boundary(reservation.end, rounded_down(reservation.end), false);
@@ -141,9 +145,8 @@ class Cycle {
 
   bool could_start(const Entry& entry) const {
     if (*site_.preempt.type != PreemptType::None || may_share_cores(site_, entry)) return true;
-    Bits nodes = *entry.eligible - state_.cluster.full();
+    Bits nodes = nodes_with_room(state_.cluster, entry, *entry.eligible);
     if (!entry.job->queued || nodes.count() < entry.demand.min_nodes) return false;
-    if (entry.demand.takes_all_cpus) nodes -= state_.cluster.busy();
     nodes = plan_.opening(entry, std::move(nodes), now_, now_ + duration_of(entry)).nodes;
     return place(Scene{state_.cluster}, entry, nodes, first_try(entry)).has_value();
   }
@@ -274,6 +277,7 @@ class Cycle {
   bool estimate(Search& search, Seconds trial) {
     Entry& entry = search.entry;
     if (!std::exchange(search.tested, true)) ++tested_;
+    if (horizon_.moves(search.later)) note_next_end(search.later);
     std::optional<Estimate> found =
         will_run(state_.cluster, entry, search.open,
                  {now_, trial, search.later, search.now_only, state_.options.exact_estimates});

@@ -79,12 +79,19 @@ class Room {
     return false;
   }
 
+  // cons_res binds a device to the very cores of its Cores=, cons_tres to their sockets.
+  Bits cores_of(const Gres& device) const {
+    if (*site_.select.type != SelectType::ConsRes || device.cores->empty())
+      return cores_near(node_, device);
+    return Bits::of(static_cast<int>(node_.cores()), *device.cores);
+  }
+
   // SEL-13. cons_tres takes the sockets with the most free cores, until they have enough devices.
   Bits near_devices(const Bits& cores) const {
     std::vector<std::pair<Bits, Count>> groups;
     for (std::size_t i = 0; i < node_.gres.size(); ++i) {
       const Count free = wants(demand_, node_.gres[i]) ? free_devices(scene_, segment_, i) : 0;
-      if (free > 0) groups.emplace_back(cores_near(node_, node_.gres[i]) & cores, free);
+      if (free > 0) groups.emplace_back(cores_of(node_.gres[i]) & cores, free);
     }
     std::stable_sort(groups.begin(), groups.end(), [](const auto& one, const auto& other) {
       return one.first.count() > other.first.count();
@@ -257,8 +264,7 @@ class Room {
     for (std::size_t i = 0; i < node_.gres.size(); ++i) {
       const Gres& device = node_.gres[i];
       if (!serves(device, request)) continue;
-      if (try_.binds && !device.cores->empty() &&
-          !cores_near(node_, device).overlaps(open_cores())) {
+      if (try_.binds && !device.cores->empty() && !cores_of(device).overlaps(open_cores())) {
         continue;
       }
       total += free_devices(scene_, segment_, i);

@@ -61,7 +61,7 @@ std::optional<Selection> select_now(const Cluster& cluster, const Entry& entry, 
   const bool weighs_itself = *site.select.type == SelectType::ConsTres;
   if (weighs_itself) attempt.favoured = favoured;
 
-  const Bits roomy = may_share_cores(site, entry) ? open : open - cluster.full();
+  const Bits roomy = nodes_with_room(cluster, entry, open);
   if (auto placement = place(Scene{cluster}, entry, roomy, attempt)) {
     if (!weighs_itself && (entry.demand.classes.size() > 1 || favoured != nullptr)) {
       if (auto lighter = place_on_lightest(cluster, entry, roomy, favoured)) placement = lighter;

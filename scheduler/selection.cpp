@@ -135,6 +135,17 @@ bool may_share_cores(const Site& site, const Entry& entry) {
   return *site.preempt.gang || entry.sharing == Sharing::Shared;
 }
 
+Bits nodes_with_room(const Cluster& cluster, const Entry& entry, Bits nodes) {
+  const Site& site = cluster.site();
+  if (may_share_cores(site, entry)) return nodes;
+  const Demand& demand = entry.demand;
+  const bool fills = std::all_of(demand.classes.begin(), demand.classes.end(), [&](NodeClassId id) {
+    return demand.takes_all_cpus || demand.min_cpus_per_node >= site.node_classes[id].usable_cpus();
+  });
+  nodes -= fills ? cluster.busy() : cluster.full();
+  return nodes;
+}
+
 std::optional<Placement> place(const Scene& scene, const Entry& entry, const Bits& nodes,
                                Try attempt) {
   if (entry.demand.class_choices.empty()) return place_among(scene, entry, nodes, attempt);

@@ -23,6 +23,8 @@ std::optional<Placement> place(const Scene& scene, const Entry& entry, const Bit
                                Try attempt);
 // False if the job can only ever use idle cores.
 bool may_share_cores(const Site& site, const Entry& entry);
+// Leaves out nodes that are plainly too full for the job as things stand.
+Bits nodes_with_room(const Cluster& cluster, const Entry& entry, Bits nodes);
 // What the job would get of `nodes` if no job ran.
 std::optional<Claim> claim_alone(const Cluster& cluster, const Entry& entry, const Bits& nodes);
 // The same on all its eligible nodes, kept in the entry.

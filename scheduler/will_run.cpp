@@ -20,7 +20,7 @@ class Forecast {
         linear_(*site_.select.type == SelectType::Linear),
         bounded_(!linear_ && has(site_.release, Behaviour::WillRunStaysInTrial)),
         shares_(may_share_cores(site_, entry)),
-        unseen_(shares_ ? nodes : nodes - cluster.full()),
+        unseen_(nodes_with_room(cluster, entry, nodes)),
         able_(nodes.size()),
         scene_{cluster},
         try_{.mates = linear_ && !entry.unshared ? 1 : 0, .sharing = sharing} {}
@@ -42,13 +42,21 @@ class Forecast {
  private:
   Estimate at_once(const Placement& placement) const { return {query_.now, true, placement}; }
 
+  void look_again_at(const Allocation& allocation) {
+    if (allocation.holdings.size() == 1) {
+      unseen_.assign(allocation.first_node, allocation.last_node + 1, true);
+    } else {
+      unseen_ |= allocation.nodes;
+    }
+  }
+
   // The scene's clock counts job ends. True if some job is gone before the first.
   bool set_stays(const Allocations& candidates) {
     scene_.stays.resize(cluster_.slots());
     bool changed = false;
     const auto drop = [&](const Allocation* allocation, bool cores_only) {
       scene_.stays[allocation->slot] = cores_only ? Stay{.yields_cores = true} : Stay{.to = 0};
-      unseen_ |= allocation->nodes;
+      look_again_at(*allocation);
       changed = true;
     };
     for (const Allocation* candidate : candidates) {
@@ -81,7 +89,8 @@ class Forecast {
   // Lets the next job on the nodes end. False if there is none.
   bool add_leaver() {
     while (const Allocation* const allocation = next_to_end()) {
-      if (bounded_ && allocation->end > query_.to) return false;
+      const bool opens_batch = leavers_.size() == (batches_.empty() ? 0 : batches_.back());
+      if ((bounded_ || opens_batch) && allocation->end > query_.to) return false;
       ++next_;
       const Count freed = allocation->nodes_among(nodes_);
       if (freed == 0) continue;
@@ -118,7 +127,13 @@ class Forecast {
   std::optional<Placement> place_now() {
     unseen_ &= nodes_;
     unseen_ -= able_;
-    if (shares_ || entry_.demand.min_nodes == 1) {
+    if (!shares_ && entry_.demand.max_nodes == 1) {
+      std::optional<Placement> placement = place(scene_, entry_, unseen_ |= able_, try_);
+      if (placement) able_ = unseen_;
+      unseen_.assign(0, unseen_.size(), false);
+      return placement;
+    }
+    if (shares_) {
       able_ |= unseen_;
     } else {
       if (able_.count() + unseen_.count() < entry_.demand.min_nodes) return std::nullopt;
@@ -131,7 +146,7 @@ class Forecast {
   }
 
   std::optional<Placement> place_after(std::size_t count) {
-    for (; seen_leavers_ < count; ++seen_leavers_) unseen_ |= leavers_[seen_leavers_]->nodes;
+    for (; seen_leavers_ < count; ++seen_leavers_) look_again_at(*leavers_[seen_leavers_]);
     scene_.from = static_cast<Seconds>(count);
     scene_.to = scene_.from + 1;
     return place_now();

@@ -15,7 +15,8 @@ struct Estimate {
 
 struct WillRun {
   Seconds now = 0;
-  // From 24.11, jobs that end by `from` are gone from the outset, and those after `to` stay.
+  // A start after `to` is of no use. From 24.11, jobs that end by `from` are gone from the outset,
+  // and those that end after `to` stay.
   Seconds from = 0;
   Seconds to = kNever;
   bool now_only = false;
