@@ -41,7 +41,8 @@ def real_sites() -> None:
         return
     slowest = max(runs, key=lambda name: runs[name][0])
     print(f"{len(runs)} real sites: median {statistics.median(r[0] for r in runs.values()):.2f} s, "
-          f"worst {runs[slowest][0]:.2f} s ({slowest}), at most {max(r[1] for r in runs.values())} MB")
+          f"worst {runs[slowest][0]:.2f} s ({slowest}), "
+          f"at most {max(r[1] for r in runs.values())} MB")
     print("verdicts:", dict(Counter(each["verdict"] for run in runs.values() for each in run[2])))
 
 

@@ -23,7 +23,7 @@ CACHE = ROOT / "build/traces"
 RELEASE = ["--slurm-version", "22.05"]
 MOST_STEPS = 720
 MOST_NODES = 2000
-SECONDS_FOR_ONE = 180
+SECONDS_FOR_ONE = 300
 
 
 def sites(globs: list[str]) -> list[Path]:

@@ -13,7 +13,8 @@ void trace::Budget::spend(const Request& request, std::size_t flag_bytes, const 
   jobs_ += std::max<Count>(1, static_cast<Count>(request.array.size()));
   bytes_ += static_cast<Count>(flag_bytes);
   for (const auto* names : {&request.nodelist, &request.exclude}) {
-    for (const std::string& name : *names) bytes_ += static_cast<Count>(sizeof(name) + name.size());
+    for (const std::string& name : *names)
+      bytes_ += static_cast<Count>(sizeof(std::string) + name.size());
   }
   if (jobs_ > kMaxJobs) {
     throw InputError(file, line,

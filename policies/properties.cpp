@@ -5,14 +5,16 @@ namespace sverify {
 Properties built_in_properties() {
   return {
       // starvation
-      starvation(), starvation_by_age(),
+      starvation(),
+      starvation_by_age(),
 
       preemption_property(),
 
       protection_property(),
 
       // inversion
-      inversion(), priority_without_effect(),
+      inversion(),
+      priority_without_effect(),
 
       // stranding
       stranding(),

@@ -271,7 +271,8 @@ class Narrator {
     reason_ = reason_at(job, settled);
     std::vector<std::string> parts{pends(reason_)};
     const QueueOrder* queue = entry_at(timeline_.queues, settled);
-    const std::string lack = gauge_.shortfall(running, moment.last, /*or_room=*/reason_ != "Resources");
+    const std::string lack =
+        gauge_.shortfall(running, moment.last, /*or_room=*/reason_ != "Resources");
     if (loop_jobs_.empty() && !lack.empty()) {
       parts.push_back(lack);
     } else if (queue != nullptr && !queue->jobs.empty() && queue->jobs.front() == victim_) {

@@ -19,3 +19,9 @@ foreach(script ${scripts})
   add_test(NAME ${name} COMMAND /usr/bin/python3 -B ${script} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT SVERIFY=${PROJECT_BINARY_DIR}/sverify)
 endforeach()
+
+# fuzz/ builds itself; this only tells the linter how its sources compile.
+file(GLOB fuzz_targets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/fuzz/*.cpp)
+add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzz_targets})
+target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(fuzz_targets PRIVATE fmt::fmt)

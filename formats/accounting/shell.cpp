@@ -227,7 +227,9 @@ std::optional<NameList> expand_word(std::string_view text, const Variables* vari
       text.remove_prefix(1);
     } else if (expands && letter == "$" && !text.empty()) {
       const std::string* value = take_variable(text, *variables);
-      if (value == nullptr || (bytes += value->size()) > kMaxExpansionBytes) return std::nullopt;
+      if (value == nullptr) return std::nullopt;
+      bytes += value->size();
+      if (bytes > kMaxExpansionBytes) return std::nullopt;
       for (const char& part : *value) {
         if (splits && quote == 0 && (is_blank(part) || part == '\n'))
           in_word = false;
