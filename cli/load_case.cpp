@@ -1,11 +1,47 @@
 #include "cli/load_case.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <filesystem>
 
 #include "formats/edit.h"
+#include "formats/spelling.h"
 #include "formats/trace_file.h"
 
 namespace sverify {
+
+namespace {
+
+// What the changes of --set give cause to warn of, such as a QOS that a slip of the pen has made.
+std::vector<Diagnostic> new_warnings(const Site& before, const Site& after) {
+  std::vector<Diagnostic> warnings = after.warnings;
+  std::erase_if(warnings, [&](const Diagnostic& warning) {
+    return std::any_of(before.warnings.begin(), before.warnings.end(),
+                       [&](const Diagnostic& old) { return old.problem == warning.problem; });
+  });
+  std::vector<std::string> known;
+  known.reserve(before.accounting.qos.size());
+  for (const Qos& qos : before.accounting.qos) known.push_back(qos.name);
+  for (const Qos& qos : after.accounting.qos) {
+    if (!qos.defined || before.accounting.find_qos(qos.name) != kNone) continue;
+    const std::string near = nearest_spelling(qos.name, known);
+    warnings.push_back({Diagnostic::Level::Warning, "", 0,
+                        fmt::format("the site has no QOS {}, so --set makes a new one", qos.name),
+                        near.empty() ? "check its spelling" : "did you mean " + near + "?"});
+  }
+  return warnings;
+}
+
+Site with_settings(const Site& site, const std::vector<std::string>& settings) {
+  Site edited = site;
+  for (const std::string& setting : settings)
+    edited = apply_edits(edited, parse_setting(edited, setting)).site;
+  print_diagnostics(new_warnings(site, edited));
+  return edited;
+}
+
+}  // namespace
 
 Case load_case(const Arguments& arguments) {
   const std::vector<std::string>& operands = arguments.operands;
@@ -28,9 +64,7 @@ Case load_case(const Arguments& arguments) {
                      "write one, or name a trace or `sacct -P` history with --trace FILE");
   }
   loaded.trace = read_trace(read_text_file(loaded.trace_path));
-  for (const std::string& setting : arguments.values("set")) {
-    loaded.site = apply_edits(loaded.site, parse_setting(loaded.site, setting)).site;
-  }
+  if (arguments.has("set")) loaded.site = with_settings(loaded.site, arguments.values("set"));
   return loaded;
 }
 

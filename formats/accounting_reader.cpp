@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "formats/accounting/conflicts.h"
 #include "formats/accounting/database.h"
 #include "formats/accounting/forms.h"
 #include "formats/strings.h"
@@ -21,6 +22,11 @@ std::string folder_of(const std::string& path) {
   return path.substr(0, path.find_last_of('/') + 1);
 }
 
+bool adds_association(const Command& command) {
+  return command.verb == Command::Verb::Add &&
+         (command.entity == Entity::Account || command.entity == Entity::User);
+}
+
 class Reader {
  public:
   Reader(const std::vector<TextFile>& files, Site& site, std::vector<Diagnostic>& diagnostics)
@@ -31,7 +37,9 @@ class Reader {
     choose_cluster();
     std::stable_sort(listings_.begin(), listings_.end(),
                      [](const Listing& a, const Listing& b) { return a.form < b.form; });
+    for (const Listing& listing : listings_) check_size(listing);
     for (const Listing& listing : listings_) merge(database_, listing);
+    warn_of_conflicts(listings_, problems_);
     drop_inherited_values(database_);
     run_commands();
     finish(database_, site_);
@@ -58,6 +66,18 @@ class Reader {
       problems_.error(
           {&file, 1}, "this is not accounting data in a form that sverify knows",
           "give sacctmgr commands, a dump, or what `sacctmgr -P show` prints, with its header");
+    }
+  }
+
+  // Before any entry is made, since entries cost far more than rows.
+  void check_size(const Listing& listing) const {
+    std::size_t count = 0;
+    for (const Record& record : listing.records) {
+      const bool is_ours = record.cluster.empty() || may_be(record.cluster, database_.cluster);
+      if (record.entity == Entity::Qos || !is_ours || ++count <= kMaxAssociations) continue;
+      Problems::refuse(record.at,
+                       fmt::format("there are more than {} associations", kMaxAssociations),
+                       "give the data of one cluster");
     }
   }
 
@@ -120,7 +140,14 @@ class Reader {
     };
     for (const Listing& listing : listings_) add_listing(listing);
     for (const auto& [index, listing] : loaded_) add_listing(listing);
+    // Where what is added names no cluster, a change that names one does not speak for the rest.
+    const bool adds_here =
+        !site_.cluster_name.empty() &&
+        std::any_of(commands_.begin(), commands_.end(), [](const Command& command) {
+          return adds_association(command) && clusters_named(command).empty();
+        });
     for (const Command& command : commands_) {
+      if (adds_here && command.verb != Command::Verb::Add) continue;
       for (const std::string& name : clusters_named(command)) named.try_emplace(name, &command.at);
     }
     database_.cluster = lower(site_.cluster_name);
@@ -131,7 +158,8 @@ class Reader {
       name = repeats ? named.erase(name) : next;
     }
     const auto is_ours = [&](const auto& entry) { return may_be(entry.first, database_.cluster); };
-    if (named.empty() || std::any_of(named.begin(), named.end(), is_ours)) return;
+    if (named.empty()) return warn_of_other_clusters();
+    if (std::any_of(named.begin(), named.end(), is_ours)) return;
     const auto& [first, at] = *named.begin();
     if (named.size() > 1) {
       problems_.error(*at,
@@ -148,6 +176,17 @@ class Reader {
     database_.cluster = first;
   }
 
+  void warn_of_other_clusters() {
+    for (const Command& command : commands_) {
+      const NameList clusters = clusters_named(command);
+      if (database_.is_ours(clusters)) continue;
+      problems_.warning(command.at,
+                        fmt::format("commands for cluster {} are left out, since this is {}",
+                                    excerpt(clusters.front()), site_.cluster_name),
+                        "check the name");
+    }
+  }
+
   // Commands change what the listings show, or else a new database (CMD-3).
   void run_commands() {
     if (commands_.empty()) return;
@@ -161,10 +200,6 @@ class Reader {
       database_.qos.front().qos.defined = true;
       database_.qos.front().settled = ~Slots{0};
     }
-    const auto adds_association = [](const Command& command) {
-      return command.verb == Command::Verb::Add &&
-             (command.entity == Entity::Account || command.entity == Entity::User);
-    };
     if (!database_.associations_known && any(adds_association)) {
       database_.associations_known = true;
       database_.entry("root", "root", "", {});

@@ -21,6 +21,28 @@ constexpr std::pair<std::string_view, Edit::Scope> kPrefixes[] = {
     {"node.", Edit::Scope::Node},
     {"gres.", Edit::Scope::GresConf}};
 
+// A change to an account or user that the site lacks would read as a change without effect.
+void check_target(const Site& site, const Edit& edit) {
+  const bool of_user = edit.scope == Edit::Scope::User;
+  if (!site.accounting.associations_known || (!of_user && edit.scope != Edit::Scope::Account))
+    return;
+  const std::string target = lower(edit.target);
+  const std::vector<std::string_view> parts = split(target, '/');
+  for (const std::string_view wanted : split(parts.front(), ',')) {
+    std::vector<std::string_view> names;
+    for (const Association& row : site.accounting.associations) {
+      if (row.user.empty() != of_user && (parts.size() == 1 || row.account == parts[1]))
+        names.emplace_back(of_user ? row.user : row.account);
+    }
+    if (std::find(names.begin(), names.end(), wanted) != names.end()) continue;
+    throw InputError(
+        "", 0,
+        fmt::format("the site has no {} {}{}", of_user ? "user" : "account", excerpt(wanted),
+                    parts.size() == 1 ? "" : " in " + excerpt(parts[1])),
+        conf::suggest(wanted, names, "`sverify show` lists those that it has"));
+  }
+}
+
 // "batch.MaxTime", "qos.normal.MaxWall"
 Edit scoped_edit(const Site& site, const std::string& name,
                  const std::optional<std::string>& value) {
@@ -30,7 +52,9 @@ Edit scoped_edit(const Site& site, const std::string& name,
   if (site.find_partition(target) != kNone) return {Edit::Scope::Partition, target, key, value};
   for (const auto& [prefix, scope] : kPrefixes) {
     if (!lower(target).starts_with(prefix) || target.size() == prefix.size()) continue;
-    return {scope, target.substr(prefix.size()), key, value};
+    Edit edit{scope, target.substr(prefix.size()), key, value};
+    check_target(site, edit);
+    return edit;
   }
   std::vector<std::string_view> names;
   for (const Partition& partition : site.partitions) names.emplace_back(partition.name);

@@ -92,6 +92,22 @@ std::string written_value(const Location& at) {
   return line.substr(value, line.find_first_of(" \t", value) - value);
 }
 
+void add_submit_scripts(Records& records, const Site& site) {
+  const auto rewrites = [](const NotModelled& setting) { return setting.rewrites_requests; };
+  if (std::none_of(site.not_modelled.begin(), site.not_modelled.end(), rewrites)) return;
+  conf::Folder folder(site.sources->folder.path());
+  for (const char* name : {"job_submit.lua", "cli_filter.lua"}) {
+    const std::pair id{"script (not modelled)", name};
+    try {
+      if (const TextFile* file = folder.find(name))
+        records[id]["checksum"] =
+            fmt::format("{:08x}", std::hash<std::string>{}(file->bytes) & 0xffffffff);
+    } catch (const InputError&) {
+      records[id]["checksum"] = "unreadable";
+    }
+  }
+}
+
 Records records_of(const Site& site) {
   Trace everyone;
   for (const Association& row : site.accounting.associations) {
@@ -128,6 +144,7 @@ Records records_of(const Site& site) {
   }
   for (const Location& unread : site.accounting.unknown_values)
     records[{"unread accounting line", unread.text}];
+  add_submit_scripts(records, site);
   return records;
 }
 

@@ -271,6 +271,8 @@ Demand demand_of(const Site& site, const Credentials& credentials, const Request
   demand.feature_counts = std::move(features.counts);
   demand.licenses = request.licenses;
   demand.required = node_ids(site, request.nodelist);
+  // DEM-2: with fewer tasks than named nodes, the last names are dropped.
+  if (size.tasks && *size.tasks < std::ssize(demand.required)) demand.required.resize(*size.tasks);
   demand.excluded = node_ids(site, request.exclude);
   set_sharing(site, partition, request, demand);
   set_nodes(site, credentials, request, size, demand);

@@ -1,5 +1,7 @@
 #include "model/site.h"
 
+#include <strings.h>
+
 #include <algorithm>
 
 namespace sverify {
@@ -21,8 +23,11 @@ PartitionId Site::default_partition() const {
   return index_where(partitions, [](const Partition& entry) { return *entry.is_default; });
 }
 
+// GRS-1: Slurm matches the names of TRES in any letter case.
 TresId Site::find_tres(const std::string& name) const {
-  return index_where(*tres, [&](const std::string& entry) { return entry == name; });
+  return index_where(*tres, [&](const std::string& entry) {
+    return entry.size() == name.size() && strcasecmp(entry.c_str(), name.c_str()) == 0;
+  });
 }
 
 int Site::find_license(const std::string& name) const {

@@ -30,10 +30,10 @@ class Submitter {
 
   Submission run() && {
     for (const auto step :
-         {&Submitter::check_nodes, &Submitter::choose_partitions, &Submitter::choose_association,
-          &Submitter::choose_qos, &Submitter::enter_partitions, &Submitter::choose_time,
-          &Submitter::check_resources, &Submitter::apply_limits, &Submitter::check_references,
-          &Submitter::try_selection}) {
+         {&Submitter::check_nodes, &Submitter::check_nice, &Submitter::choose_partitions,
+          &Submitter::choose_association, &Submitter::choose_qos, &Submitter::enter_partitions,
+          &Submitter::choose_time, &Submitter::check_resources, &Submitter::apply_limits,
+          &Submitter::check_references, &Submitter::try_selection}) {
       if (Verdict refusal = (this->*step)()) {
         // The command itself refuses a node count or GRES that makes no sense.
         const bool by_command = refusal->rule == "DEM-2" || refusal->rule == "DEM-10";
@@ -54,6 +54,12 @@ class Submitter {
   }
 
   Verdict check_nodes() { return check_node_names(site_, request_); }
+
+  // PRI-10
+  Verdict check_nice() {
+    if (request_.nice >= 0 || user_ == "root") return std::nullopt;
+    return obstacle("PRI-10", "Invalid --nice value");
+  }
 
   // SUB-1
   Verdict choose_partitions() {

@@ -12,6 +12,8 @@ constexpr std::size_t kMaxNameBytes = 255;
 constexpr std::size_t kWorkOfAField = 16;
 
 void check_name(const std::string& name, const Place& at) {
+  if (name.find_first_of("\r\n") != std::string::npos)
+    Problems::refuse(at, "a name holds a line break", "check the line's quotes and separators");
   if (name.size() <= kMaxNameBytes) return;
   Problems::refuse(at, fmt::format("a name is longer than {} bytes", kMaxNameBytes),
                    "check the line's quotes and separators");

@@ -9,7 +9,7 @@
 
 namespace sverify::accounting {
 
-inline constexpr std::size_t kMaxAssociations = 250'000;
+inline constexpr std::size_t kMaxAssociations = 120'000;
 inline constexpr std::size_t kMaxQos = 10'000;
 inline constexpr int kMaxAccountDepth = 100;
 

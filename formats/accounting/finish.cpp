@@ -103,6 +103,16 @@ class Finisher {
     if (found != partitions_.end()) association.partition = found->second;
   }
 
+  const AssociationEntry* deleted_default(const std::string& user,
+                                          const std::vector<AssociationEntry*>& entries) const {
+    const auto named = database_.default_accounts.find(user);
+    if (named == database_.default_accounts.end()) return nullptr;
+    for (const AssociationEntry* entry : entries) {
+      if (entry->deleted && entry->association.account == named->second) return entry;
+    }
+    return nullptr;
+  }
+
   void choose_default_accounts() {
     std::map<std::string, std::string> chosen;
     for (const auto& [user, entries] : database_.by_user) {
@@ -115,6 +125,15 @@ class Finisher {
       }
       if (named != database_.default_accounts.end() && accounts.contains(named->second)) {
         chosen[user] = named->second;
+      } else if (const AssociationEntry* lost = deleted_default(user, entries);
+                 lost != nullptr && !accounts.empty()) {
+        problems_.warning(
+            lost->at,
+            fmt::format(
+                "user {} is deleted from their default account, so Slurm refuses their jobs "
+                "without -A; here {} stands in",
+                excerpt(user), excerpt(chosen[user])),
+            "set the user's DefaultAccount");
       } else if (accounts.size() > 1) {
         problems_.warning(
             entries.front()->at,

@@ -269,6 +269,7 @@ bool is_readable(Database& database, const Command& command, const Selection& se
   for (const Field& field : command.set) {
     const Meaning meaning = meaning_of(field, command.entity);
     if (meaning == Meaning::Rename) return unread(field, "the change of name with");
+    if (meaning == Meaning::Cluster) return unread(field, "after `set`, the key");
   }
   return true;
 }

@@ -46,6 +46,18 @@ bool hides_command(std::span<const std::string> words) {
          (words[0] == "alias" && text.find("sacctmgr") != std::string::npos);
 }
 
+// Whether the words run another file of shell commands.
+bool runs_script(std::span<const std::string> words) {
+  while (words.size() > 1 && is_one_of(words[0], {"sudo", "exec", "time"}))
+    words = words.subspan(1);
+  if (is_one_of(words[0], {"source", "."})) return true;
+  const auto is_script = [](const std::string& word) {
+    return word.find('=') == std::string::npos && unquoted(word).ends_with(".sh");
+  };
+  return is_script(words[0]) || (is_one_of(words[0], {"sh", "bash"}) &&
+                                 std::any_of(words.begin(), words.end(), is_script));
+}
+
 // Follows a script as far as its text alone decides what happens (CMD-6).
 class Script {
  public:
@@ -155,7 +167,7 @@ class Script {
     if (words.empty()) return;
     if (is_one_of(words[0], {"if", "case", "for", "while", "until", "select"})) open_block(false);
     if (is_one_of(words[0], {"fi", "esac", "done", "}"})) close_block();
-    ended_ = certain && words[0] == "exit";
+    ended_ = certain && !statement.in_subshell && words[0] == "exit";
     track_variables(statement, words, certain);
     find_sacctmgr(statement, words, certain && !is_one_of(words[0], {"while", "until"}));
   }
@@ -177,7 +189,13 @@ class Script {
       for (const std::string& word : words)
         variables_.erase(word.substr(0, word.find_first_of("=+")));
     }
-    if (is_one_of(words[0], {"export", "readonly", "declare", "local"})) words = words.subspan(1);
+    const auto assigns = [](const std::string& word) {
+      return word.find('=') != std::string::npos;
+    };
+    if (is_one_of(words[0], {"export", "readonly", "declare", "local"}))
+      words = words.subspan(1);
+    else if (!std::all_of(words.begin(), words.end(), assigns))
+      return;  // an assignment before a command is for that command's environment alone
     for (const std::string& word : words) {
       const std::size_t equals = word.find('=');
       if (equals == std::string::npos && !is_option(word)) return;
@@ -186,7 +204,7 @@ class Script {
       const std::optional<NameList> value = expand(word.substr(equals + 1), variables_, false);
       // A function may set it at any later time.
       if (!certain) unsteady_.insert(name);
-      if (value && name.size() == equals && !unsteady_.contains(name)) {
+      if (value && name.size() == equals && !unsteady_.contains(name) && !statement.in_subshell) {
         variables_[name] = joined(*value, "");
         problems_.spend(variables_[name].size() / 4, statement.at);
       } else {
@@ -209,7 +227,10 @@ class Script {
                          program->end());
       return call(statement, std::move(arguments), words.subspan(index + 1), certain);
     }
-    if (hides_command(words)) leave_out(statement.at, "how it is called is");
+    if (hides_command(words))
+      leave_out(statement.at, "how it is called is");
+    else if (runs_script(words))
+      leave_out(statement.at, "what that file does is");
   }
 
   void call(const Statement& statement, NameList arguments, Words rest, bool certain) {

@@ -113,6 +113,7 @@ class Lexer {
     if (!statement.words.empty()) {
       problems_.spend(16, statement.at);
       statement.at.text = excerpt(joined(statement.words, " "));
+      statement.in_subshell = subshells_ > 0;
       statements_.push_back(std::move(statement));
     }
     statement = {.after = next_operator};
@@ -145,6 +146,8 @@ class Lexer {
       const bool links = token == "&&" || token.starts_with('|');
       // What is in parentheses runs on the same condition as they do.
       end_statement(statement, links ? token : token == "(" ? statement.after : "");
+      if (token == "(") ++subshells_;
+      if (token == ")" && subshells_ > 0) --subshells_;  // a pattern of `case` has no opening one
       return true;
     }
     return false;
@@ -185,6 +188,7 @@ class Lexer {
   bool (*is_bare_)(std::string_view);
   Problems& problems_;
   std::size_t next_ = 0;
+  int subshells_ = 0;
   std::string_view rest_;
   std::string_view pending_;  // an operator that ended the line before
   std::vector<Statement> statements_;

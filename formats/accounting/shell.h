@@ -13,6 +13,7 @@ struct Statement {
   NameList words;
   std::string_view after;  // the operator before it: "&&", "||", "|" or nothing
   bool bare = false;       // a line as sacctmgr reads it from its input, where nothing expands
+  bool in_subshell = false;
   std::vector<Statement> input;  // the lines of a here-document
 };
 

@@ -249,9 +249,26 @@ class Table {
         problems_.error(at, "this row has no name", "export the table again with sacctmgr -P");
       return;
     }
+    check_names(record);
     if (record.entity != Entity::Qos) place_in_tree(record, indent);
     record.at.text = title_of(record);
     listing.records.push_back(std::move(record));
+  }
+
+  // What a spreadsheet leaves behind: a row of sums, or the rest of a cell with a line break.
+  void check_names(const Record& record) {
+    for (const std::string* name : {&record.name, &record.user}) {
+      if (name->ends_with('"')) {
+        problems_.error(record.at, "a name holds a line break or a stray quote",
+                        "export the table again with sacctmgr -P, and save it unchanged");
+      }
+      const std::string_view word = std::string_view(*name).substr(0, name->find(':'));
+      for (const std::string_view sum : {"total", "totals", "subtotal", "grand total", "sum"}) {
+        if (word != sum) continue;
+        problems_.warning(record.at, fmt::format("this row is read as {}", title_of(record)),
+                          "remove it if it only sums up the others");
+      }
+    }
   }
 
   // SHO-3: `tree` indents by one space a level, and a user's row follows the account's.

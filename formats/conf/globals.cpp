@@ -169,6 +169,18 @@ void check_usage_reset(const Pair* period, Problems& problems) {
                            "write NONE, NOW, DAILY, WEEKLY, MONTHLY, QUARTERLY or YEARLY"));
 }
 
+// SYN-7
+void warn_of_bare_minutes(const Record& globals, Problems& problems) {
+  for (const char* key : {"PriorityMaxAge", "PriorityDecayHalfLife"}) {
+    const Pair* pair = globals.find(key);
+    if (pair == nullptr || pair->number <= 0 || pair->number >= 60 * kMinute ||
+        pair->value.find_first_not_of("0123456789") != std::string::npos)
+      continue;
+    problems.warn(*pair, quote(*pair) + " counts minutes, not days",
+                  fmt::format("write {0}-0 for days, or {0}:00 if minutes are meant", pair->value));
+  }
+}
+
 void read_priority(const Record& globals, Site& site, Problems& problems) {
   PrioritySettings& priority = site.priority;
   priority.multifactor.value = has(site.release, Behaviour::MultifactorAndConsTresByDefault);
@@ -193,6 +205,7 @@ void read_priority(const Record& globals, Site& site, Problems& problems) {
   }
   check_usage_reset(globals.find("PriorityUsageResetPeriod"), problems);
   warn_of_idle_weights(globals, site, problems);
+  if (*priority.multifactor) warn_of_bare_minutes(globals, problems);
 }
 
 // PRE-1

@@ -26,6 +26,30 @@ bool may_hide_nodes(const Statement& line) {
   return line.head().known == nullptr && (line.scope == Scope::Node || line.pairs.size() > 1);
 }
 
+// GRS-1. Limits match in any letter case but requests do not, so a TRES takes the spelling that a
+// job must use: that of the nodes, or of Licenses.
+void spell_tres_as_requested(Site& site) {
+  const auto adopt = [&](const std::string& name) {
+    if (const TresId id = site.find_tres(name); id != kNone) site.tres.value[id] = name;
+  };
+  for (const License& license : site.licenses) adopt("license/" + license.name);
+  for (const NodeClass& node : site.node_classes) {
+    for (const Gres& gres : node.gres) {
+      if (std::ranges::count(*site.gres_types, gres.name) == 0) continue;
+      adopt("gres/" + gres.name);
+      if (!gres.type.empty()) adopt("gres/" + gres.name + ":" + gres.type);
+    }
+  }
+  const auto respell = [&](std::vector<TresWeight>& weights) {
+    for (TresWeight& weight : weights) {
+      if (const TresId id = site.find_tres(weight.tres); id != kNone)
+        weight.tres = (*site.tres)[id];
+    }
+  };
+  respell(site.priority.weight_tres.value);
+  for (Partition& partition : site.partitions) respell(partition.billing_weights.value);
+}
+
 class SiteBuilder {
  public:
   explicit SiteBuilder(const std::shared_ptr<SiteSources>& sources)
@@ -53,6 +77,7 @@ class SiteBuilder {
     site_.warnings = problems_.warnings();
     if (complete_) read_accounting_files();
     problems_.throw_errors();
+    spell_tres_as_requested(site_);
     return std::move(site_);
   }
 

@@ -192,6 +192,7 @@ class Parser {
       return fail(at, fmt::format("cannot find the included file {}", excerpt(path)),
                   "put a copy beside " + open_.front()->name);
     }
+    if (path.starts_with('/')) compare_with_named(*file, path, at);
     check_include_limits(*file, at);
     read(*file);
   }
@@ -227,6 +228,20 @@ class Parser {
       if (file != nullptr) cycle = file;
     }
     return cycle;
+  }
+
+  // The copy in the site's folder may be the newer or the staler of the two.
+  void compare_with_named(const TextFile& copy, const std::string& path, const Pair& at) {
+    try {
+      const TextFile* named = folder_.find(path);
+      if (named == nullptr || named->bytes == copy.bytes) return;
+    } catch (const InputError&) {
+      return;  // a file that cannot be read is no rival
+    }
+    problems_.warn(at,
+                   fmt::format("{} is read in place of {}, which exists and differs",
+                               excerpt(copy.name), excerpt(path)),
+                   "Slurm reads the latter, so remove the copy if it is stale");
   }
 
   void check_include_limits(const TextFile& file, const Pair& at) {

@@ -107,7 +107,7 @@ std::vector<LicenseRequest> licenses_in(std::string_view text) {
   }
   std::vector<LicenseRequest> licenses;
   for (const std::string& entry : names_in(text)) {
-    const std::size_t mark = entry.find_first_of(":*=");
+    const std::size_t mark = entry.find_first_of(":=");
     const Count count =
         mark == std::string::npos ? 1 : count_in(entry.substr(mark + 1), 0, kMaxCount);
     const std::string name = entry.substr(0, mark);

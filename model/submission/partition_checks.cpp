@@ -85,7 +85,7 @@ std::optional<PartitionFault> check_partition_limits(const Site& site,
   if (least && *least < *partition.min_nodes && !*qos.partition_min_nodes) {
     return size_fault(bad_count, "PartitionNodeLimit", {partition.min_nodes.origin});
   }
-  if (std::max(size.min_nodes, size.max_nodes) > *partition.max_nodes &&
+  if (std::max(size.min_nodes.value_or(1), size.max_nodes.value_or(1)) > *partition.max_nodes &&
       !*qos.partition_max_nodes) {
     return size_fault(bad_count, "PartitionNodeLimit", {partition.max_nodes.origin});
   }

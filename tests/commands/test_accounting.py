@@ -327,7 +327,7 @@ class BadInput(AccountingTest):
                 ("add qos a GrpJobs=4294967296", "too large"),
                 ("add qos a GrpTRES=mem=999999999P", "too large"),
                 ("add qos a UsageFactor=nan", "not a number"),
-                (f"add user {names} Account={names}", "more than 250000 associations"),
+                (f"add user {names} Account={names}", "more than 120000 associations"),
                 (chain, "nest more than 100 deep"),
                 (loops, "multiply past the limit"),
                 ('{"qos": ' + "[" * 100000, "nests more than 64 deep"),
