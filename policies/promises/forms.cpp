@@ -8,7 +8,7 @@
 namespace sverify::promises {
 
 void PromiseProperty::add(Proof& proof, Suspect suspect) const {
-  constexpr int kMostOfACause = 6;
+  constexpr int kMostOfACause = 3;
   const auto alike = [&](const Suspect& other) {
     return other.cause.id == suspect.cause.id && other.cause.subject == suspect.cause.subject;
   };

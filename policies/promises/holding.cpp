@@ -27,7 +27,9 @@ class HoldingPromise : public PromiseProperty {
       add(proof, {.cause = cause_for(inquiry, quota, holders[index]), .variant = index});
     if (!*inquiry.site.enforce.limits) return proof;
     // A QOS that is not known may replace a limit with a looser one (LIM-1).
-    proof.missing = missing_qos(inquiry.given);
+    const std::vector<Submitter>& all = inquiry.population.submitters;
+    if (std::any_of(all.begin(), all.end(), [](const auto& who) { return !who.limits.empty(); }))
+      proof.missing = missing_qos(inquiry.given);
     if (!proof.suspects.empty() && !accounting_is_complete(inquiry.given))
       proof.missing = "it needs the limits, from `sacctmgr dump` and `sacctmgr show qos`";
     return proof;
@@ -61,14 +63,16 @@ class HoldingPromise : public PromiseProperty {
                      "association, and the first QOS that sets it replaces the others.";
     if (quota.keeps_free) {
       const Count left = std::max<Count>(quota.most + amount_.value - evidence.harm.amount, 0);
-      return {fmt::format("other jobs leave {} free, not {}", resource.words(left), promised), why};
+      return {fmt::format("other jobs leave {} free, below the promised {}", resource.words(left),
+                          promised),
+              why};
     }
     if (resource.kind == Resource::Kind::Time)
       return {"a job may run for more than " + promised, "neither MaxTime nor MaxWall stops it."};
-    const NameList holders = {"the promised jobs", "user " + job.user, "account " + job.account,
+    const NameList holders = {"these jobs", "user " + job.user, "account " + job.account,
                               "one job"};
     return {fmt::format(
-                "{} can hold {}, not at most {}", holders[static_cast<int>(quota.per)], held,
+                "{} can hold {}, above the promised {}", holders[static_cast<int>(quota.per)], held,
                 resource.kind == Resource::Kind::Memory ? promised : std::to_string(amount_.value)),
             why};
   }

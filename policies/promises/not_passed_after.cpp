@@ -79,6 +79,9 @@ class NotPassedAfter : public PromiseProperty {
       if (gap == Gap::Limit || gap == Gap::License) add(proof, suspect);
     }
     prove_on_nodes(inquiry, solver, proof);
+    // One trace is enough, so the other causes are tried only if the first gives none.
+    for (Suspect& each : proof.suspects)
+      each.last_resort = each.cause.id != proof.suspects.front().cause.id;
     proof.assumptions.emplace_back(kOrdinaryJobs);
     return proof;
   }

@@ -161,13 +161,11 @@ void search_passing(const Inquiry& inquiry, const Promise& promise, const Suspec
     solver.reset();
     if (RoundSearch(inquiry, promise, suspect, passing, solver, holders).run(offer)) return;
   }
-  bool confirmed = false;
-  for (const auto& property : {starvation(), inversion()}) {
-    solver.reset();
-    property->search(inquiry, suspect, solver,
-                     [&](const Trace& trace) { return confirmed = offer(trace); });
-    if (confirmed) return;
-  }
+  // These traces are short: one round, or a few turns of a loop.
+  const bool recurs = suspect.cause.limit || static_cast<Gap>(suspect.variant) == Gap::Window;
+  if (!recurs && passing.age + passing.wait > 2 * kMinute) return;
+  solver.reset();
+  (recurs ? starvation() : inversion())->search(inquiry, suspect, solver, offer);
 }
 
 Seconds passing_tolerance(const Site& site) {

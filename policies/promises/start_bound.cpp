@@ -163,7 +163,8 @@ class Prover {
       for (const Submitter* each : {&who, &holder})
         add_written(cause.locations,
                     {site_.partitions[each->credentials.partition].exclusive_user.origin});
-      add_written(cause.locations, {preempt_mode(site_, holder.credentials).origin});
+      if (!preemption::kills(rules.mode))
+        add_written(cause.locations, {preempt_mode(site_, holder.credentials).origin});
       proof_.suspects.push_back(suspect(kFailedPreemption, std::move(cause), who, holder));
       if (*site_.node_classes[id].available) proof_.suspects.back().node_class = id;
       return;

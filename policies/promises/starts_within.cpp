@@ -101,10 +101,11 @@ std::string why_it_waits(const Evidence& evidence) {
                          partition, spoken_time(*exempt_time(site, other.credentials)),
                          spoken_time(*grace_time(site, other.credentials)));
     case kFailedPreemption:
-      return fmt::format(
-          "preempting a job of {} would not free its node: another user owns the node, or a "
-          "suspended job keeps its memory and GPUs.",
-          partition);
+      return fmt::format(*preempt_mode(site, other.credentials) == PreemptMode::Suspend
+                             ? fmt::runtime("suspending a job of {} frees at most its cores.")
+                             : fmt::runtime("a node that only one user may use is dropped before "
+                                            "the jobs of {} on it are considered for preemption."),
+                         partition);
     case kOutranked:
       return fmt::format("any number of jobs of {} can wait ahead of it: {}", partition,
                          outranked_why(site, other, who));
