@@ -1,6 +1,6 @@
 """The figures: how often the two schedulers agree, and how fast each is."""
 
-import statistics
+import resource
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -35,13 +35,12 @@ def speed(programs: Programs, cases: list[Path]) -> None:
     simulated, replayed = [], []
     for case in cases:
         words = (case, "--format", "json", "--slurm-version", recorded(case)["slurm_version"])
-        simulated.append(statistics.median(
-            _seconds(programs.sverify, "simulate", *words) for _ in range(5)))
-        replayed.append(_seconds(programs.sverify, "replay", *words))
-    ratios = [slow / fast for slow, fast in zip(replayed, simulated)]
-    print(f"{len(cases)} cases: simulate {sum(simulated):.3f} s, replay {sum(replayed):.1f} s, "
-          f"ratio {sum(replayed) / sum(simulated):.0f} "
-          f"(single cases: {min(ratios):.0f} to {max(ratios):.0f})")
+        simulated.append(sorted(_cost(programs.sverify, "simulate", *words) for _ in range(5))[2])
+        replayed.append(_cost(programs.sverify, "replay", *words))
+    for index, clock in enumerate(("wall", "CPU")):
+        fast, slow = (sum(cost[index] for cost in costs) for costs in (simulated, replayed))
+        print(f"{len(cases)} cases, {clock}: simulate {fast:.3f} s, replay {slow:.1f} s, "
+              f"ratio {slow / fast:.0f}")
 
 
 def _row(name: str, family: list[list[Pair]], tolerance: int) -> str:
@@ -58,7 +57,12 @@ def _row(name: str, family: list[list[Pair]], tolerance: int) -> str:
     return f"| {name} | {len(family)} | {len(pairs)} | {cells} | {clean} |"
 
 
-def _seconds(*command: object) -> float:
-    began = time.perf_counter()
+def _cost(*command: object) -> tuple[float, float]:
+    """Wall and CPU seconds. The second leaves out daemons that end with their sandbox."""
+    def cpu() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    began, used = time.perf_counter(), cpu()
     output(*command, allowed=(0, 1))
-    return time.perf_counter() - began
+    return time.perf_counter() - began, cpu() - used
