@@ -16,6 +16,9 @@ sverify_layer(model HOT)
 sverify_layer(formats HOT USES model LIBRARIES yaml-cpp nlohmann_json::nlohmann_json)
 sverify_layer(replay USES formats LIBRARIES nlohmann_json::nlohmann_json)
 sverify_layer(scheduler HOT USES model)
+# A third of a long simulation is spent on sets of nodes. Every x86-64 since 2008 counts bits.
+set_source_files_properties(scheduler/bits.cpp PROPERTIES COMPILE_OPTIONS
+                            "-O3;$<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mpopcnt>")
 sverify_layer(encoder USES model LIBRARIES z3::libz3)
 sverify_layer(policies USES encoder scheduler formats LIBRARIES yaml-cpp)
 sverify_layer(verifier USES policies replay LIBRARIES Threads::Threads)

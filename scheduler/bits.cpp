@@ -15,9 +15,6 @@ std::uint64_t mask(int word, int begin, int end) {
   return (kAll << low) & (kAll >> (64 - high));
 }
 
-// Most words are empty or full, and the portable population count is a library call.
-int ones(std::uint64_t word) { return word == 0 ? 0 : word == kAll ? 64 : std::popcount(word); }
-
 }  // namespace
 
 void Bits::assign(int begin, int end, bool value) {
@@ -32,21 +29,23 @@ bool Bits::any() const { return next(0) < size_; }
 
 int Bits::count() const {
   int total = 0;
-  for (const std::uint64_t word : words_) total += ones(word);
+  for (const std::uint64_t word : words_) total += std::popcount(word);
   return total;
 }
 
 int Bits::count(int begin, int end) const {
-  int total = 0;
-  for (int word = begin / kWord; word * kWord < end; ++word) {
-    total += ones(words_[word] & mask(word, begin, end));
-  }
-  return total;
+  if (begin >= end) return 0;
+  const int first = begin / kWord;
+  const int last = (end - 1) / kWord;
+  int total = std::popcount(words_[first] & mask(first, begin, end));
+  for (int word = first + 1; word < last; ++word) total += std::popcount(words_[word]);
+  return last > first ? total + std::popcount(words_[last] & mask(last, begin, end)) : total;
 }
 
 int Bits::count_common(const Bits& other) const {
   int total = 0;
-  for (std::size_t i = 0; i < words_.size(); ++i) total += ones(words_[i] & other.words_[i]);
+  for (std::size_t i = 0; i < words_.size(); ++i)
+    total += std::popcount(words_[i] & other.words_[i]);
   return total;
 }
 
