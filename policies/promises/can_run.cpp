@@ -1,6 +1,7 @@
 // can_run: a promised job that Slurm accepts can start on an empty cluster. It is `never-runs`
 // for these jobs alone.
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "policies/never_runs/flagless.h"
