@@ -147,7 +147,7 @@ class Cycle {
     if (*site_.preempt.type != PreemptType::None || may_share_cores(site_, entry)) return true;
     Bits nodes = nodes_with_room(state_.cluster, entry, *entry.eligible);
     if (!entry.job->queued || nodes.count() < entry.demand.min_nodes) return false;
-    nodes = plan_.opening(entry, std::move(nodes), now_, now_ + duration_of(entry)).nodes;
+    nodes = plan_.opening(entry, nodes, now_, now_ + duration_of(entry)).nodes;
     return place(Scene{state_.cluster}, entry, nodes, first_try(entry)).has_value();
   }
 
@@ -252,7 +252,7 @@ class Cycle {
       if (freed < plan_.end()) later = freed;
     }
     if (cluster.has_owners(entry)) later = std::min(later, drop_owned_nodes(entry, trial, nodes));
-    NodePlan::Opening opening = plan_.opening(entry, std::move(nodes), trial, end);
+    NodePlan::Opening opening = plan_.opening(entry, nodes, trial, end);
     search.later = std::min(later, opening.later);
     search.open = std::move(opening.nodes &= *entry.eligible);
     const bool enough = opening.has_licenses && search.open.count() >= entry.demand.min_nodes &&

@@ -163,13 +163,12 @@ std::vector<double> FairShare::by_classic(const PastUse& before, const PastUse& 
     const double use = total > 0 ? use_of(i, past) / total : 0;
     const double above = effective[own.parent];
     shares[i] = shares[own.parent] * (own.from_parent ? 1 : own.share);
-    if (own.parent == 0) {
-      effective[i] = use;
-    } else if (own.from_parent) {
+    const bool below_top = own.parent != 0;
+    if (below_top && own.from_parent) {
       effective[i] = above;
-    } else if (!*site_->priority.depth_oblivious) {
+    } else if (below_top && !*site_->priority.depth_oblivious) {
       effective[i] = use + (above - use) * own.share;
-    } else if (shares[i] > 0 && above > 0 && use > 0) {
+    } else if (below_top && shares[i] > 0 && above > 0 && use > 0) {
       const double among_siblings = use_of(i, past) / use_of(own.parent, past) / own.share;
       effective[i] = shares[i] * oblivious_ratio(above / shares[own.parent], among_siblings);
     } else {

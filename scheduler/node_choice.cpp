@@ -37,10 +37,12 @@ class Search {
     for (const Offer& offer : offers_) {
       if (offer.required) take(offer);
     }
-    if (linear_ && needs_largest_nodes()) {
-      take_sorted([](const Offer& offer) { return -offer.cpus; }, true);
-    } else if (linear_) {
-      take_best_runs();
+    if (linear_) {
+      if (needs_largest_nodes()) {
+        take_sorted([](const Offer& offer) { return -offer.cpus; }, true);
+      } else {
+        take_best_runs();
+      }
     } else if (busy_first) {
       take_sorted([](const Offer& offer) { return offer.segment->tenants.empty(); }, false);
     } else if (*site_.select.least_loaded || *entry_.partition->least_loaded) {

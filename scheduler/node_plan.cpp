@@ -11,7 +11,7 @@ NodePlan::NodePlan(const Site& site, const Bits& up, Seconds begin, Seconds end)
   for (const License& license : site.licenses) slices_.front().licenses.push_back(license.count);
 }
 
-NodePlan::Opening NodePlan::opening(const Entry& entry, Bits nodes, Seconds start,
+NodePlan::Opening NodePlan::opening(const Entry& entry, const Bits& nodes, Seconds start,
                                     Seconds end) const {
   Opening result{nodes};
   Bits ahead;

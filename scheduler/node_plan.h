@@ -17,7 +17,7 @@ class NodePlan {
     bool has_licenses = true;
   };
   // BF-4: which of `nodes` are unreserved in the closed interval [start, end].
-  Opening opening(const Entry& entry, Bits nodes, Seconds start, Seconds end) const;
+  Opening opening(const Entry& entry, const Bits& nodes, Seconds start, Seconds end) const;
   // BF-6, on [start, end)
   bool collides(const Entry& entry, const Bits& nodes, Seconds start, Seconds end) const;
   void reserve(const Entry& entry, const Bits& nodes, Seconds start, Seconds end);

@@ -71,10 +71,9 @@ class Room {
     const Count per_core = node_.cpus_per_core();
     if (scene_.is_actual()) return spare < segment_.cores * per_core;
     for (auto tenant = segment_.tenants.rbegin(); tenant != segment_.tenants.rend(); ++tenant) {
-      if (scene_.on_cores(*tenant->allocation) &&
-          (spare -= tenant->holding->core_count * per_core) < 0) {
-        return true;
-      }
+      if (!scene_.on_cores(*tenant->allocation)) continue;
+      spare -= tenant->holding->core_count * per_core;
+      if (spare < 0) return true;
     }
     return false;
   }
