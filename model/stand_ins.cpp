@@ -175,6 +175,11 @@ std::vector<std::vector<StandIn>> choose_stand_ins(Site& site, const Named& name
 
   std::vector<std::vector<StandIn>> stand_ins;
   for (const auto& entry : by_kind) stand_ins.push_back(choose_members(site, entry.second, names));
+  // A trace is cast from the first kinds that serve, and reads best with real users.
+  const auto has_two_real = [](const std::vector<StandIn>& members) {
+    return !members[1].invented;
+  };
+  std::stable_partition(stand_ins.begin(), stand_ins.end(), has_two_real);
   return stand_ins;
 }
 

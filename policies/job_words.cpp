@@ -18,6 +18,7 @@ std::string size_words(const Request& request) {
 
 std::string a_job(const Request& request) {
   const std::string size = size_words(request);
+  if (size == "small") return "an ordinary job";  // its defaults may make it large
   const bool vowel = size.starts_with("8") || size.starts_with("11-") || size.starts_with("18-");
   return (vowel ? "an " : "a ") + size + " job";
 }

@@ -191,7 +191,7 @@ Wording describe(const Evidence& evidence) {
   const std::string theirs = label(site, holder);
   const std::string third = label(site, suspect.parties.back()->credentials);
   const std::string cannot = fmt::format("{} cannot preempt {}", own, theirs);
-  const std::string kept = "Suspending a job frees its cores only. It keeps its ";
+  const std::string kept = "suspending a job frees its cores only. It keeps its ";
   switch (fault_of(suspect)) {
     case Fault::NoGang:
       return {cannot,

@@ -116,7 +116,7 @@ void split_off(const Site& site, const Partition& mixed,
 Remedy demand_a_gpu(const Site& site) {
   if (!*site.enforce.uses_database) return {};
   Remedy remedy{"keep GPU nodes to partitions whose QOS has MinTRESPerJob=gres/gpu=1",
-                "jobs without a GPU lose the spare CPUs of those nodes"};
+                "jobs without a GPU can no longer run on those nodes"};
   const auto only_gpus = [&](PartitionId id) {
     return classes_of(site, site.partitions[id], false).empty();
   };
