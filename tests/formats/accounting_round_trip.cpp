@@ -66,7 +66,7 @@ class RandomCommands {
                           some(kOfAssociations));
     }
     for (int row = 0; row < 6; ++row) {
-      const std::string user = kUsers[below(kUsers.size())];
+      const std::string& user = kUsers[below(kUsers.size())];
       text += fmt::format("add user Name=\"{}\" Account=a{} {} {}\n", user, below(4),
                           below(3) == 0 ? "Partition=gpu" : "", some(kOfAssociations));
       text += fmt::format("modify user Name=\"{}\" set {}\n", user, some(kOfAssociations));
