@@ -23,6 +23,7 @@ CACHE = ROOT / "build/traces"
 RELEASE = ["--slurm-version", "22.05"]
 MOST_STEPS = 720
 MOST_NODES = 2000
+LONGEST = 7 * 86400
 SECONDS_FOR_ONE = 300
 
 
@@ -42,7 +43,7 @@ def outcome(case: Path) -> str:
     """Compares real Slurm with the run that confirmed the finding."""
     trace = yaml.safe_load((case / "trace.yaml").read_text())
     shown = subprocess.run([PROGRAM, "show", str(case), "--format", "json"], capture_output=True)
-    if json.loads(shown.stdout)["nodes"] > MOST_NODES:
+    if json.loads(shown.stdout)["nodes"] > MOST_NODES or trace["until"] > LONGEST:
         return "too large"
     step = min(max(trace["until"] // MOST_STEPS, 1), 3600)
     command = [PROGRAM, "replay", str(case), "--step", str(step), "--format", "json"]

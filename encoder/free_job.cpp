@@ -126,6 +126,7 @@ Term FreeJob::cpus_needed() {
     raised_by_memory_cap = needed > cpus_asked;
   }
   if (const Count each = *defaults_.def_cpu_per_gpu; each > 0) {
+    fits = fits && implies(as_tasks && gpus_asked > 0, gpus * each <= nodes * node.usable_cpus());
     raised_by_gpu_default = as_tasks && gpus_asked * each > needed;
     raised_by_memory_cap = raised_by_memory_cap && !raised_by_gpu_default;
     needed = ite(raised_by_gpu_default, gpus_asked * each, needed);

@@ -123,6 +123,9 @@ std::optional<NodeDemand> share_on(const Site& site, PartitionId partition, cons
       demand.unit == AllocationUnit::Node && demand.sharing == Sharing::Shared;
   if (demand.takes_all_cpus && !stacks_whole_nodes) {
     share.gres = whole_node_gres(node, share.gres);
+    // DEM-8, DEM-9: every GPU that comes with the node needs its CPUs.
+    if (gpus > 0 && gpu_count(share.gres) * demand.cpus_per_gpu > node.usable_cpus())
+      return std::nullopt;
   } else {
     std::erase_if(share.gres, [&](const GresRequest& entry) { return only_filters(node, entry); });
   }
