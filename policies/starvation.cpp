@@ -82,6 +82,12 @@ class StreamSearch {
     solver_.prefer(!any_of(other_gaps));
     solver_.prefer(all_of(forced));
     solver_.prefer(all_of(opened));
+    // A time limit just past the window is undone by a late cycle.
+    for (const Wave* stream : streams) {
+      if (static_cast<Gap>(suspect.variant) == Gap::Window)
+        solver_.prefer(stream->time_limit >=
+                       std::min(2 * *scene_.site.scheduler.bf_window, *stream->who().longest));
+    }
     for (const Wave* stream : streams)
       solver_.prefer(stream->time_limit == streams.front()->time_limit);
     prefer_everyday_sizes(scene_, victim, streams, stagger_ * count_);
