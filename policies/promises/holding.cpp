@@ -23,6 +23,19 @@ class HoldingPromise : public PromiseProperty {
     const Quota quota(inquiry.site, promise_, amount_);
     const std::vector<Holder> holders = holders_of(inquiry, quota);
     Proof proof{.assumptions = {kOrdinaryJobs}};
+    proof.assumptions.emplace_back(
+        quota.keeps_free
+            ? "free-is-unallocated: an amount counts as free even on a node that a job takes whole "
+              "or owns with --exclusive"
+            : "time-is-the-limit: a job's time is its time limit, without OverTimeLimit");
+    // SEL-8
+    for (const Partition& partition : inquiry.site.partitions) {
+      const std::vector<NodeClassId>& classes = *partition.classes;
+      const auto covered = [&](NodeClassId id) { return quota.covers(id); };
+      if (quota.keeps_free && *partition.exclusive_user &&
+          std::any_of(classes.begin(), classes.end(), covered))
+        proof.gap = "ExclusiveUser of " + partition.name + " keeps others off what is left free";
+    }
     for (const int index : unbounded_holders(inquiry, quota, holders, solver))
       add(proof, {.cause = cause_for(inquiry, quota, holders[index]), .variant = index});
     if (!*inquiry.site.enforce.limits) return proof;

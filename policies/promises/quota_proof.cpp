@@ -47,7 +47,11 @@ Count most_on(const Quota& quota, PartitionId partition, const NodeClass& node) 
   const Count cap = by_cpus && *site.select.type != SelectType::Linear
                         ? *site.partitions[partition].max_cpus_per_node
                         : kUnlimited;
-  return std::min(quota.resource.on(node), cap);
+  // DEM-3: the cap is tested before the last job is rounded up to whole cores or sockets.
+  const bool by_socket =
+      demand_of(site, {.partition = partition}, {}).unit == AllocationUnit::Socket;
+  const Count unit = node.cpus_per_core() * (by_socket ? node.cores_per_socket : 1);
+  return std::min(quota.resource.on(node), ceil_div(cap, unit) * unit);
 }
 
 struct Cap {

@@ -128,6 +128,16 @@ class Check(CommandTest):
         report = self.report(site, "--property", "never-runs")
         self.assertIn("open-width", [finding["cause"] for finding in report["findings"]])
 
+    def test_what_rounding_or_an_owner_takes_is_not_kept_free(self):
+        conf = CONF + "NodeName=m Sockets=1 CoresPerSocket=4 ThreadsPerCore=2\n"
+        conf += "PartitionName=q Nodes=m\nPartitionName=p Nodes=m Default=YES MaxCPUsPerNode="
+        for guest, cpus, proved in [("3", 4, True), ("3", 5, False),
+                                    ("4 ExclusiveUser=YES", 4, False)]:
+            policy = ("version: 1\npromises:\n"
+                      f"  - {{name: x, jobs: {{partition: q}}, keeps_free: {{cpu: {cpus}}}}}\n")
+            report = self.report(self.site(conf + guest + "\n", policy=policy), "--property", "x")
+            self.assertEqual(self.verdicts(report)["x"] == "proved", proved, (guest, cpus))
+
     def test_strict_finds_what_the_assumptions_hide(self):
         case = ROOT / "tests/cases/m21-batched-estimate"
         words = ["--slurm-version", "22.05", "--property", "inversion"]
