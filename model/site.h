@@ -46,8 +46,15 @@ struct NotModelled {
 // The text that the site was read from (formats/site_sources.h).
 struct SiteSources;
 
+// The scheduler that runs a site. Maui counts as Moab. What differs is one table in each layer.
+enum class Product { Slurm, Moab };
+// The settings that have no counterpart in Slurm (model/moab.h).
+struct MoabSettings;
+
 // Everything that bears on scheduling. A fix or a what-if is an edited copy.
 struct Site {
+  Product product = Product::Slurm;
+  std::shared_ptr<const MoabSettings> moab;  // null under Slurm
   std::string cluster_name;
   Release release;
   std::string release_reason;  // why this release, in words that follow "Slurm 22.05, "

@@ -8,7 +8,7 @@
 
 namespace sverify {
 
-enum class Command { Sbatch, Srun, Salloc };
+enum class Command { Sbatch, Srun, Salloc, Qsub };
 enum class Exclusive { No, Node, User, Mcs };
 
 struct GresRequest {
@@ -33,12 +33,13 @@ struct Dependency {
   bool operator==(const Dependency&) const = default;
 };
 
-// The flags of one sbatch, srun or salloc, as typed: nothing is defaulted here.
+// The flags of one sbatch, srun, salloc or qsub, as typed: nothing is defaulted here.
 struct Request {
   Command command = Command::Sbatch;
   std::vector<std::string> partitions;
   std::string account;
   std::string qos;
+  std::string group;  // qsub -W group_list
   std::string reservation;
   std::optional<Minutes> time;
   std::optional<Minutes> time_min;
@@ -75,6 +76,7 @@ struct Request {
   std::vector<Count> array;  // task indices
   Count array_throttle = 0;
 
+  bool interactive() const { return command == Command::Srun || command == Command::Salloc; }
   bool operator==(const Request&) const = default;
 };
 
@@ -94,9 +96,17 @@ struct Loop {
   std::vector<std::string> jobs;  // those that start in its first turn
 };
 
+// Load that no job asked for, which makes a node look busy to a scheduler that measures load.
+struct LoadSpike {
+  std::string node;
+  Seconds at = 0;
+  Seconds duration = 0;
+};
+
 struct Trace {
   Seconds until = 0;
   std::vector<TraceJob> jobs;  // in order of submission
+  std::vector<LoadSpike> spikes;
 
   // Set in the trace of a finding.
   std::string property;

@@ -277,8 +277,7 @@ class Inversion : public Property {
   Wording describe(const Evidence& evidence) const override {
     const Request& victim = job_named(evidence.trace, evidence.trace.victim).request;
     const Request& rival = job_named(evidence.trace, evidence.trace.culprits.front()).request;
-    const char* kind =
-        rival.command == Command::Sbatch ? "a lower-ranked job" : "a later srun or salloc";
+    const char* kind = rival.interactive() ? "a later srun or salloc" : "a lower-ranked job";
     const auto gap = static_cast<Gap>(evidence.suspect.variant);
     const std::string lead =
         cap_of(evidence.site, gap) != nullptr ? "past " + cap_name(gap) + ", " : "";

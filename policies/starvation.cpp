@@ -223,7 +223,7 @@ class Starvation : public Property {
   Wording describe(const Evidence& evidence) const override {
     const Request& victim = job_named(evidence.trace, evidence.trace.victim).request;
     const Request& rival = job_named(evidence.trace, evidence.trace.culprits.front()).request;
-    const std::string kind = rival.command != Command::Sbatch          ? "interactive"
+    const std::string kind = rival.interactive()                       ? "interactive"
                              : size_words(rival) == size_words(victim) ? "later"
                                                                        : size_words(rival);
     return {fmt::format("{} can wait for ever behind {} jobs", a_job(victim), kind),

@@ -103,7 +103,7 @@ void consider(State& state, Job& job) {
       return Cause{"SUB-12", {rival->id}};
     });
   }
-  if (at_once && rival == nullptr && job.request().command != Command::Sbatch) {
+  if (at_once && rival == nullptr && job.request().interactive()) {
     start_at_once(state, job);
     return;
   }

@@ -30,7 +30,7 @@ State::State(const Site& site, const Trace& trace, const SimulateOptions& option
     job.id = static_cast<JobId>(jobs.size()) - 1;
     job.trace = &traced;
     admission.admit(job, record(job));
-    has_interactive_jobs |= traced.request.command != Command::Sbatch;
+    has_interactive_jobs |= traced.request.interactive();
     for (const Entry& entry : job.entries) {
       has_limits |= !entry.terms->limits.empty();
       limits_decay |= entry.terms->limits_decay;

@@ -31,7 +31,8 @@ struct PropertyResult {
 struct Fix {
   std::string summary;
   std::string cost;
-  Verdict verdict = Verdict::Unknown;  // of the finding's property on the mended site
+  Verdict verdict = Verdict::Unknown;    // of the finding's property on the mended site
+  std::vector<std::string> assumptions;  // that the verdict rests on
   std::string patch;
   std::vector<std::string> commands;
   std::shared_ptr<const Timeline> timeline;  // the finding's trace on the mended site

@@ -217,7 +217,7 @@ class Reader : public YAML::EventHandler {
       fail("the job is cancelled before it is submitted",
            "`cancel` counts from time zero, as `at` does");
     }
-    if (!job.request.array.empty() && job.request.command != Command::Sbatch) {
+    if (!job.request.array.empty() && job.request.interactive()) {
       fail("only sbatch has --array", "submit the job with sbatch");
     }
     if (const auto [first, added] = lines_.emplace(job.name, line_); !added) {

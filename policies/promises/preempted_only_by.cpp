@@ -60,7 +60,7 @@ class PreemptionMonitor : public Monitor {
   void classify(const ClusterView& cluster, JobId job) {
     const Request& request = cluster.request(job);
     jobs_[job] = {selects(promise_.jobs, cluster, job), selects(promise_.others, cluster, job),
-                  request.command != Command::Sbatch || request.requeue == false};
+                  request.interactive() || request.requeue == false};
   }
 
   // A job that comes to its own end during the notice was not cut short.

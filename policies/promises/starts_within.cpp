@@ -28,7 +28,7 @@ class WaitMonitor : public Monitor {
   WaitMonitor(const Promise& promise, const Trace& trace) : promise_(promise), trace_(trace) {}
 
   void before_start(const ClusterView& cluster, JobId started, Pass /*pass*/) override {
-    const bool interactive = cluster.request(started).command != Command::Sbatch;
+    const bool interactive = cluster.request(started).interactive();
     std::erase_if(since_, [&](const auto& entry) {
       const JobId job = entry.first;
       return job == started ||
