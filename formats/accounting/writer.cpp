@@ -15,7 +15,7 @@ namespace {
 using namespace accounting;
 
 // Quoted as for a shell, which is how a list of commands is split into words.
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyz0123456789_-.,:/=@+";
   if (!text.empty() && lower(text).find_first_not_of(kPlain) == std::string::npos)
     return std::string(text);
@@ -30,14 +30,14 @@ std::string quoted(std::string_view text) {
 }
 
 std::string pair(std::string_view key, std::string_view value) {
-  return fmt::format(" {}={}", key, quoted(value));
+  return fmt::format(" {}={}", key, in_quotes(value));
 }
 
 // A bare name must not read as an option, a keyword or a pair.
 std::string name_word(const std::string& name) {
   const bool misleads = name.starts_with('-') || name.find('=') != std::string::npos ||
                         same_word(name, "set") || same_word(name, "where");
-  return misleads ? pair("Name", name) : " " + quoted(name);
+  return misleads ? pair("Name", name) : " " + in_quotes(name);
 }
 
 std::string limit_words(const Site& site, const std::vector<Limit>& limits, Scope scope) {
