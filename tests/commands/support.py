@@ -64,6 +64,18 @@ class CommandTest(unittest.TestCase):
         """The command's output with --format json."""
         return json.loads(self.sverify(command, "--format", "json", *words, **options).stdout)
 
+    def in_lab(self, case, *visits):
+        """Runs a case on real Slurm, and each (seconds, user, shell command) in the middle of it.
+
+        `sverify` is on the commands' PATH. Gives the folder that they start in, and the run.
+        """
+        out = self.folder()
+        words = [word for at, user, command in visits
+                 for word in ("--at", at, user, f'PATH="$PATH:{SVERIFY.parent}"; {command}')]
+        done = self.sverify(case, "--share", SVERIFY, "--out", out, *words,
+                            program=SVERIFY.parent / "lab" / "slurm-lab")
+        return out, json.loads(done.stdout)
+
     def refused(self, *words, **options):
         """Require exit status 2 and no output, and give the diagnostics."""
         result = self.sverify(*words, status=2, **options)

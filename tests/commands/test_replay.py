@@ -140,6 +140,14 @@ class OnRealSlurm(CommandTest):
                 "test $(grep -c ' lo:' /proc/net/dev) = 1 && test -z \"$(ip route)\"")
         self.sverify(case, "--then", look, program=SVERIFY.parent / "lab" / "slurm-lab")
 
+    def test_commands_run_in_the_middle_of_a_trace(self):
+        case = self.site(TWO_NODES, trace=ONE_JOB)
+        out, _ = self.in_lab(case, (10, "ann", "sbatch -J probe -t 5 -o /dev/null --wrap=true"),
+                             (20, "root", "squeue -h -S i -o '%j %u %M' > early"),
+                             (50, "ann", "squeue -h -o %j > late"))
+        self.assertRegex((out / "early").read_text(), r"^only ann 0:20\nprobe ann 0:\d\d\n$")
+        self.assertEqual((out / "late").read_text(), "probe\n")
+
     def test_an_interruption_leaves_no_process(self):
         case = self.site(TWO_NODES, trace="until: 86000\njobs: [{name: a, at: 85000, user: ann}]")
         for how, send in ((signal.SIGINT, os.killpg), (signal.SIGKILL, os.kill)):

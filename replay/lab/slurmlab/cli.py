@@ -11,7 +11,7 @@ from . import case as cases
 from .clock import Clock
 from .cluster import Cluster, slurm_version
 from .nodes import Nodes
-from .replay import Replay
+from .replay import Replay, Visit
 
 _WARM_UP = 300  # seconds that the daemons idle before time zero
 
@@ -29,7 +29,7 @@ def main() -> int:
         given = json.load(sys.stdin) if options.stdin else {}
         case = cases.load(cases.Files(options.case, given), options.lua)
         logs = _open_folder(options.logs) if options.logs else None
-        sandbox.seal(options.prefix)
+        sandbox.seal(options.prefix, options.share, options.out)
         try:
             return _run(case, options)
         finally:
@@ -50,7 +50,7 @@ def _run(case: cases.Case, options: argparse.Namespace) -> int:
     nodes = Nodes(cluster.version)
     cluster.start(case)
     replay = Replay(case, clock, cluster, nodes)
-    replay.play(to_the_end=bool(options.then))
+    replay.play(options.at, to_the_end=bool(options.then))
 
     heading = {
         "slurm_version": cluster.version,
@@ -90,11 +90,23 @@ def _parse_arguments() -> argparse.Namespace:
     add("--phase", type=int, default=0, metavar="SECONDS", help="delay the trace against them")
     add("--lua", action="store_true", help="run the case's job_submit.lua and cli_filter.lua")
     add("--then", metavar="CMD", help="shell command to run inside the lab at the end")
+    add("--at", nargs=3, action="append", default=[], metavar=("SECONDS", "USER", "CMD"),
+        help="shell command to run inside the lab, after that second's submissions")
+    add("--share", type=Path, action="append", default=[], metavar="PATH",
+        help="a file or folder that those commands can read")
+    add("--out", type=Path, metavar="DIR", help="where they start; the one place they can write")
     add("--logs", type=Path, metavar="DIR", help="keep the logs and the rewritten slurm.conf")
     options = parser.parse_args()
     if options.step < 1 or options.phase < 0:
         parser.error("--step must be at least 1 and --phase at least 0")
     if not (options.case or options.stdin or options.slurm_version):
         parser.error("give a CASE")
+    if not all(seconds.isdecimal() for seconds, _, _ in options.at):
+        parser.error("--at needs a whole number of seconds")
+    if options.out and not options.out.is_dir():
+        parser.error("--out needs a folder that exists")
+    options.at = [Visit(int(seconds), user, command) for seconds, user, command in options.at]
+    options.share = [path.resolve() for path in options.share]
+    options.out = options.out and options.out.resolve()
     options.prefix = options.prefix.resolve()
     return options

@@ -2,7 +2,9 @@
 
 import dataclasses
 import subprocess
+import sys
 from collections import defaultdict
+from typing import TextIO
 
 from . import LabError, hardware, hostlist
 from .case import Case
@@ -14,6 +16,15 @@ from .submit import Submitter
 from .watch import Row, Watcher
 
 _LOOK_EVERY = 10  # seconds between looks at pending reasons when nothing else happens
+
+
+@dataclasses.dataclass(frozen=True)
+class Visit:
+    """A shell command that someone runs in the middle of a trace, with the clock stopped."""
+
+    at: int
+    user: str
+    command: str
 
 
 class Replay:
@@ -28,15 +39,18 @@ class Replay:
         self._by_id: dict[int, History] = {}
         self._script_ends: dict[int, tuple[int, str]] = {}  # job id: when, and on which node
 
-    def play(self, to_the_end: bool) -> None:
-        """Within one second: scripts end, then cancellations, submissions and Slurm's timers."""
+    def play(self, visits: list[Visit], to_the_end: bool) -> None:
+        """Within one second: scripts end, then cancellations, submissions, visits and timers."""
+        for visit in visits:
+            if visit.at > self._case.until or visit.user not in ("root", *self._case.users()):
+                raise LabError(f"--at {visit.at} {visit.user}: the case has no such time or user")
         self._boot_nodes()
         submissions, cancellations = defaultdict(list), defaultdict(list)
         for history in self.histories:
             submissions[history.job.at].append(history)
             if history.job.cancel is not None:
                 cancellations[history.job.cancel].append(history)
-        agenda = sorted({*submissions, *cancellations}, reverse=True)
+        agenda = sorted({*submissions, *cancellations, *(v.at for v in visits)}, reverse=True)
         while (now := self._clock.now) <= self._case.until:
             if not (to_the_end or agenda or any(h.is_unfinished() for h in self.histories)):
                 return
@@ -46,19 +60,27 @@ class Replay:
                 self._cancel([h for h in cancellations[due] if h.job.at < due])
                 self._submit(submissions[due])
                 self._cancel([h for h in cancellations[due] if h.job.at == due])
+                self._receive([visit for visit in visits if visit.at == due])
             # Looking just after a multiple of the interval catches the timers due on it.
             next_look = now + 1 + -now % _LOOK_EVERY
             ends = (when for when, _ in self._script_ends.values())
             self._advance(min(next_look, self._case.until + 1, *agenda[-1:], *ends))
 
-    def run_shell(self, command: str) -> int:
+    def run_shell(self, command: str, user: str = "root", output: TextIO | None = None) -> int:
         """Runs a command of the user's while the nodes keep answering."""
-        shell = subprocess.Popen(["sh", "-c", command], env=self._cluster.environment)
+        environment = self._cluster.environment_of(user)
+        shell = subprocess.Popen(["sh", "-c", command], env=environment, stdout=output)
         while True:
             try:
                 return shell.wait(0.05)
             except subprocess.TimeoutExpired:
                 self._nodes.answer()
+
+    def _receive(self, visits: list[Visit]) -> None:
+        for visit in visits:
+            if status := self.run_shell(visit.command, visit.user, sys.stderr):
+                raise LabError(f"`{visit.command}` at {visit.at} ended with status {status}")
+            self._catch_up()
 
     def _boot_nodes(self) -> None:
         listing = self._cluster.output("scontrol", "--all", "--oneliner", "show", "node")

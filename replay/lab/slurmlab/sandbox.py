@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -37,14 +38,17 @@ def enter() -> NoReturn:
     os.execvpe(command[0], command, environment)
 
 
-def seal(prefix: Path) -> None:
-    """From here on the file system is memory, with the system's programs and Slurm read-only."""
+def seal(prefix: Path, shared: Sequence[Path] = (), out: Path | None = None) -> None:
+    """From here on the file system is memory, with the system's programs and Slurm read-only.
+
+    `shared` is read-only too. Only what is written in `out` lasts.
+    """
     _run("mount", "-t", "tmpfs", "lab", str(_NEW_ROOT))
     for folder in (RUN, Path("/etc"), Path("/tmp")):
         _inside(folder).mkdir(parents=True)
     for library in HOME.glob("*.so"):  # LD_PRELOAD cannot name a path with a space in it
         shutil.copy(library, _inside(RUN))
-    for path in (*map(Path, _SYSTEM), prefix):
+    for path in (*map(Path, _SYSTEM), prefix, *shared):
         if path.is_symlink():
             _inside(path).symlink_to(path.readlink())
         elif path.exists() and not _inside(path).exists():
@@ -52,8 +56,10 @@ def seal(prefix: Path) -> None:
             _run("mount", "-o", "remount,bind,ro", str(_inside(path)))
     for name in ("/proc", *_DEVICES):
         _share(Path(name))
+    if out:
+        _share(out)
     os.chroot(_NEW_ROOT)
-    os.chdir(RUN)
+    os.chdir(out or RUN)
 
 
 def furnish(case: Case) -> dict[str, int]:
@@ -85,7 +91,7 @@ def _share(path: Path) -> None:
     target = _inside(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     if path.is_dir():
-        target.mkdir()
+        target.mkdir(exist_ok=True)
     else:
         target.touch()
     _run("mount", "--rbind", str(path), str(target))
