@@ -52,10 +52,12 @@ Json trace_json(const Trace& trace) {
           {"loop", loop}};
 }
 
-Json fix_json(const Fix& fix) {
+Json fix_json(const Fix& fix, const Site& site) {
+  const PropertyResult claim{.verdict = fix.verdict, .assumptions = fix.assumptions};
   return {{"summary", fix.summary},
           {"cost", fix.cost},
           {"verdict", to_string(fix.verdict)},
+          {"assumptions", assumptions_of(site, claim)},
           {"patch", fix.patch},
           {"commands", fix.commands}};
 }
@@ -76,9 +78,9 @@ Json to_json(const std::vector<Location>& locations) {
   return json;
 }
 
-Json to_json(const Finding& finding) {
+Json to_json(const Finding& finding, const Site& site) {
   Json fixes = Json::array();
-  for (const Fix& fix : finding.fixes) fixes.push_back(fix_json(fix));
+  for (const Fix& fix : finding.fixes) fixes.push_back(fix_json(fix, site));
   return {{"id", finding.id},
           {"property", finding.property},
           {"cause", finding.cause},
@@ -113,7 +115,7 @@ Json results_json(const CheckResult& result) {
 std::string json_report(const CheckResult& result) {
   const Site& site = *result.site;
   Json findings = Json::array();
-  for (const Finding& finding : result.findings) findings.push_back(to_json(finding));
+  for (const Finding& finding : result.findings) findings.push_back(to_json(finding, site));
   Json not_modelled = Json::array();
   for (const NotModelled& setting : site.not_modelled) {
     not_modelled.push_back(to_json(setting.at));

@@ -9,7 +9,7 @@ namespace sverify {
 // As in trace.yaml.
 Json to_json(const TraceJob& job);
 Json to_json(const std::vector<Location>& locations);
-Json to_json(const Finding& finding);
+Json to_json(const Finding& finding, const Site& site);
 // The array `results`.
 Json results_json(const CheckResult& result);
 

@@ -55,9 +55,9 @@ std::string ids_text(const std::vector<Finding>& findings) {
   return text;
 }
 
-Json findings_json(const std::vector<Finding>& findings) {
+Json findings_json(const std::vector<Finding>& findings, const CheckResult& side) {
   Json array = Json::array();
-  for (const Finding& finding : findings) array.push_back(to_json(finding));
+  for (const Finding& finding : findings) array.push_back(to_json(finding, *side.site));
   return array;
 }
 
@@ -112,9 +112,9 @@ std::string diff_json(const DiffResult& result) {
                     {"old_slurm_version", to_string(result.before.site->release)},
                     {"slurm_version", to_string(result.after.site->release)},
                     {"interrupted", result.after.interrupted},
-                    {"added", findings_json(result.added)},
-                    {"removed", findings_json(result.removed)},
-                    {"kept", findings_json(result.kept)},
+                    {"added", findings_json(result.added, result.after)},
+                    {"removed", findings_json(result.removed, result.before)},
+                    {"kept", findings_json(result.kept, result.after)},
                     {"changes", changes},
                     {"refusals", refused},
                     {"results", results_json(result.after)}});

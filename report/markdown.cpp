@@ -51,6 +51,9 @@ std::string section(const Finding& finding) {
     text += folded("Patch",
                    (fix.patch.empty() ? "" : code_block("diff", fix.patch)) +
                        (fix.commands.empty() ? "" : code_block("sh", join(fix.commands, "\n"))));
+    std::string assumed;
+    for (const std::string& each : fix.assumptions) assumed += "- " + markdown_text(each) + "\n";
+    text += folded("Assumptions", assumed.empty() ? "" : assumed + "\n");
   }
   return text + markdown_code(finding.id) + " · " + markdown_code(explain_command(finding)) +
          "\n\n";

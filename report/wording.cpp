@@ -110,20 +110,31 @@ void add_details(const CheckResult& result, bool verbose, std::vector<Caveat>& c
   }
 }
 
+// "exact-estimates"; all of a text that begins with no name.
+std::string name_of(const std::string& assumption) {
+  const std::size_t colon = assumption.find(": ");
+  return colon > assumption.find(' ') ? assumption : assumption.substr(0, colon);
+}
+
 // By name, but in full where it hides a weakness that --strict would show.
 void add_assumptions(const CheckResult& result, bool verbose, std::vector<Caveat>& caveats) {
   std::vector<std::string> names;
   std::vector<std::string> spelt;
-  for (const PropertyResult& each : result.results) {
-    if (!is_claim(each)) continue;
-    for (const std::string& text : each.assumptions) {
-      const std::size_t colon = text.find(": ");
-      if (verbose || colon > text.find(' ') || text.find("--strict") != std::string::npos) {
+  const auto add = [&](const std::vector<std::string>& assumptions) {
+    for (const std::string& text : assumptions) {
+      if (verbose || name_of(text) == text || text.find("--strict") != std::string::npos) {
         add_once(spelt, printable(text));
       } else {
-        add_once(names, printable(text.substr(0, colon)));
+        add_once(names, printable(name_of(text)));
       }
     }
+  };
+  for (const PropertyResult& each : result.results) {
+    if (is_claim(each)) add(each.assumptions);
+  }
+  for (const Finding& finding : result.findings) {
+    if (!verbose && (finding.severity == Severity::Note || finding.accepted)) continue;
+    for (const Fix& fix : finding.fixes) add(fix.assumptions);
   }
   for (const std::string& text : spelt) caveats.push_back({"assumed", text});
   if (!names.empty())
@@ -194,8 +205,11 @@ std::string why_text(const Finding& finding) {
 }
 
 std::string fix_text(const Fix& fix) {
-  return printable(fmt::format("{} ({}{})", fix.summary, fix_verdict(fix.verdict),
-                               fix.cost.empty() ? "" : "; cost: " + fix.cost));
+  std::vector<std::string> names;
+  for (const std::string& assumption : fix.assumptions) names.push_back(name_of(assumption));
+  return printable(fmt::format("{} ({}{}{})", fix.summary, fix_verdict(fix.verdict),
+                               fix.cost.empty() ? "" : "; cost: " + fix.cost,
+                               names.empty() ? "" : "; assumes " + join(names, ", ")));
 }
 
 std::string explain_command(const Finding& finding) {

@@ -20,7 +20,7 @@ std::vector<BlamedLine> blamed_lines(const std::vector<Location>& locations, std
 
 // The mechanism, and the victim's fate without the culprits.
 std::string why_text(const Finding& finding);
-// "give ga a partition (proved; cost: ...)"
+// "give ga a partition (proved; cost: ...; assumes stays-first)"
 std::string fix_text(const Fix& fix);
 std::string explain_command(const Finding& finding);
 

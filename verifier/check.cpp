@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "model/duration.h"
 #include "policies/promises.h"
 #include "verifier/acceptance.h"
 #include "verifier/finding.h"
@@ -50,16 +49,6 @@ LadderOptions ladder_options(const CheckOptions& options) {
   return ladder;
 }
 
-void list_workload(const Workload& workload, std::vector<std::string>& assumptions) {
-  if (workload.max_time < kUnlimited)
-    assumptions.push_back("max-time: no job has a time limit above " +
-                          spoken_time(workload.max_time * kMinute));
-  if (workload.max_nodes < kUnlimited)
-    assumptions.push_back("max-nodes: no job has more nodes than " +
-                          std::to_string(workload.max_nodes));
-  if (!workload.interactive) assumptions.emplace_back("batch-only: nobody uses srun or salloc");
-}
-
 void make_folder(const std::string& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);
@@ -90,8 +79,6 @@ CheckResult check(const Site& site, const CheckOptions& options) {
       [](const Finding& first, const Finding& second) { return first.severity > second.severity; });
   if (options.policy != nullptr) {
     result.policy_file = options.policy->name;
-    for (PropertyResult& each : result.results)
-      list_workload(options.policy->workload, each.assumptions);
     accept_findings(*options.policy, options.properties.empty() && !result.interrupted, result);
   }
   result.seconds = clock.seconds();

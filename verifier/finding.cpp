@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "formats/site_sources.h"
+#include "model/duration.h"
 
 namespace sverify {
 namespace {
@@ -84,6 +85,16 @@ std::string detail_of(const Ladder& ladder, std::size_t index, Verdict verdict) 
                      ladder.properties[index]->bounds(ladder.inquiry));
 }
 
+void list_workload(const Workload& workload, std::vector<std::string>& assumptions) {
+  if (workload.max_time < kUnlimited)
+    assumptions.push_back("max-time: no job has a time limit above " +
+                          spoken_time(workload.max_time * kMinute));
+  if (workload.max_nodes < kUnlimited)
+    assumptions.push_back("max-nodes: no job has more nodes than " +
+                          std::to_string(workload.max_nodes));
+  if (!workload.interactive) assumptions.emplace_back("batch-only: nobody uses srun or salloc");
+}
+
 }  // namespace
 
 std::string safe_name(const std::string& text) {
@@ -147,6 +158,7 @@ std::vector<PropertyResult> make_results(const Ladder& ladder) {
   }
   const std::string unsaved = unsaved_settings(ladder.inquiry.given);
   for (PropertyResult& result : results) {
+    list_workload(ladder.options.workload, result.assumptions);
     if (unsaved.empty() || result.verdict == Verdict::Violated) continue;
     result.verdict = Verdict::Unknown;
     result.detail = unsaved;

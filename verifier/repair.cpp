@@ -32,13 +32,12 @@ LadderOptions verifying_options(const Ladder& ladder, const Violation& violation
 }
 
 // Only a property that is proved as a whole is called so.
-Verdict verdict_after(const Ladder& mended, const std::string& property) {
-  for (const PropertyResult& result : make_results(mended)) {
-    if (result.property == property &&
-        (result.verdict == Verdict::Proved || result.verdict == Verdict::NotApplicable))
-      return Verdict::Proved;
-  }
-  return Verdict::Bounded;
+PropertyResult result_after(const Ladder& mended, const std::string& property) {
+  const std::vector<PropertyResult> results = make_results(mended);
+  PropertyResult result = *std::ranges::find(results, property, &PropertyResult::property);
+  const bool holds = result.verdict == Verdict::Proved || result.verdict == Verdict::NotApplicable;
+  result.verdict = holds ? Verdict::Proved : Verdict::Bounded;
+  return result;
 }
 
 std::optional<EditedSite> edited(const Site& site, const Remedy& remedy) {
@@ -72,9 +71,11 @@ Trial try_remedy(const Ladder& ladder, const Violation& violation, const Remedy&
   Watched rerun =
       watch(property, mended.inquiry.site, violation.confirmed.trace, {.explain = true});
   if (rerun.harm) return {};
+  const PropertyResult after = result_after(mended, property.id());
   return {Fix{.summary = remedy.summary,
               .cost = remedy.cost,
-              .verdict = verdict_after(mended, property.id()),
+              .verdict = after.verdict,
+              .assumptions = after.assumptions,
               .patch = copy->patch,
               .commands = copy->commands,
               .timeline = std::make_shared<Timeline>(std::move(rerun.timeline))}};

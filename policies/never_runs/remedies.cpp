@@ -121,9 +121,12 @@ Remedy limit_in_nodes(const Site& site, const Submitter& who, const EffectiveLim
   const Count nodes = std::max<Count>(limit.value / cpus, 1);
   const std::string value =
       fmt::format("cpu={},node={}", std::max(limit.value, nodes * cpus), nodes);
+  std::string cost = "it counts nodes wherever it applies";
+  if (cpus > limit.value)
+    cost += fmt::format(", and raises the cap from {} to {} CPUs", limit.value, cpus);
   return {fmt::format("state the limit in whole nodes: {}={}",
                       limit_name(limit.kind, limit.qos != kNone), value),
-          "it counts nodes wherever it applies",
+          cost,
           {limit_edit(site, limit, value)}};
 }
 

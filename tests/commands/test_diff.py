@@ -115,6 +115,19 @@ class Diff(CommandTest):
             if form == "junit":
                 self.assertTrue(ElementTree.parse(report).findall(".//failure"))
 
+    def test_a_fix_says_what_its_proof_assumes(self):
+        site = self.site(LONGER + "JobSubmitPlugins=lua\n",
+                         policy="version: 1\nworkload: {max_nodes: 2}\n")
+        words = [site, "--property", "starvation"]
+        (fix,) = self.json("check", *words)["findings"][0]["fixes"]
+        self.assertEqual(fix["verdict"], "proved")
+        for name in ("stays-first", "exact-estimates", "max-nodes", "not modelled"):
+            self.assertIn(name, [text.split(": ")[0] for text in fix["assumptions"]])
+        for form in ("text", "markdown", "html"):
+            report = " ".join(self.sverify("check", *words, "--format", form).stdout.split())
+            self.assertIn("; assumes stays-first, ", report)
+            self.assertIn("batches of job ends", report)
+
     @needs("patch")
     def test_a_fix_applies_and_removes_its_finding(self):
         for case in ("examples/grpnodes", "tests/cases/m08-beyond-window",
