@@ -27,6 +27,7 @@ std::string acceptances(const CheckResult& result, const std::string& reason) {
 
 int run(const Arguments& arguments) {
   const Gate gate = gate_of(arguments, "error");
+  start_clock(arguments);
   const Site site = load_site(arguments.operands.empty() ? "" : arguments.operands[0], arguments);
   const std::optional<PolicyFile> policy = load_policy(site, arguments);
   const std::optional<std::string> reason = arguments.value("accept-current");

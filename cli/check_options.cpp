@@ -12,6 +12,7 @@
 
 #include "formats/case_writer.h"
 #include "formats/site_sources.h"
+#include "verifier/budget.h"
 
 namespace sverify {
 namespace {
@@ -21,11 +22,30 @@ using namespace std::chrono_literals;
 
 std::atomic<bool> interrupted = false;
 std::atomic<bool> progress_on_screen = false;
+const Stopwatch since_start;
+std::optional<std::jthread> reading;
 
 // A second Ctrl-C ends the process.
 void on_interrupt(int signal) {
   interrupted = true;
   std::signal(signal, SIG_DFL);
+}
+
+// Reading may block on a pipe or a dead mount, so it cannot be asked to stop. It gets a moment to
+// finish, after which the usual report is printed; failing that, there is nothing to report.
+void watch_reading(const std::stop_token& read, double timeout) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  const auto ends_within = [&](Clock::duration time) {
+    return never.wait_for(lock, read, time, [&] { return read.stop_requested(); });
+  };
+  while (!interrupted && (timeout == 0 || since_start.seconds() < timeout)) {
+    if (ends_within(20ms)) return;
+  }
+  if (ends_within(500ms)) return;
+  fmt::print(stderr, "sverify: stopped while reading the input; nothing was checked\n");
+  std::_Exit(kUndecided);
 }
 
 // One line that is rewritten on a terminal; in a log, a line now and then.
@@ -86,7 +106,14 @@ std::vector<Option> with_check_options(std::vector<Option> own) {
   return own;
 }
 
+void start_clock(const Arguments& arguments) {
+  const double timeout = timeout_of(arguments);
+  std::signal(SIGINT, on_interrupt);
+  reading.emplace([timeout](const std::stop_token& read) { watch_reading(read, timeout); });
+}
+
 CheckOptions check_options(const Arguments& arguments) {
+  reading.reset();
   CheckOptions options;
   options.properties = arguments.values("property");
   options.strict = arguments.has("strict");
@@ -99,8 +126,7 @@ CheckOptions check_options(const Arguments& arguments) {
   options.progress = [progress = std::make_shared<Progress>()](const std::string& step) {
     progress->report(step);
   };
-  std::signal(SIGINT, on_interrupt);
-  return options;
+  return after_spending(options, since_start.seconds());
 }
 
 std::optional<PolicyFile> load_policy(const Site& site, const Arguments& arguments) {

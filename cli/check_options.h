@@ -15,7 +15,10 @@ namespace sverify {
 // Their common options, after `own`.
 std::vector<Option> with_check_options(std::vector<Option> own);
 
-// From here on Ctrl-C stops the search, and a long run reports its progress on standard error.
+// Call it before the input is read: --timeout counts from here, and Ctrl-C is caught.
+void start_clock(const Arguments& arguments);
+// Call it once the input is read. From here on a stop leaves time to print what is known, and a
+// long run reports its progress on standard error.
 CheckOptions check_options(const Arguments& arguments);
 // The file that --policy names, or else sverify.yaml beside the site, if there is one.
 std::optional<PolicyFile> load_policy(const Site& site, const Arguments& arguments);

@@ -69,6 +69,7 @@ std::string render(const DiffResult& result, const Gate& gate, const Arguments& 
 
 int run(const Arguments& arguments) {
   const Gate gate = gate_of(arguments, "warning");
+  start_clock(arguments);
   const Side old_side(arguments.operands[0], arguments.operands[1],
                       read_options(arguments, "old-"));
   const Side new_side(arguments.operands[1], arguments.operands[0], read_options(arguments));

@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "model/stop.h"
+
 namespace sverify {
 namespace {
 
@@ -83,12 +85,11 @@ struct Solver::State {
   }
 
   Answer check(const std::string& name, const std::vector<Z3_ast>& assumed) {
-    Z3_lbool answer = Z3_L_UNDEF;
-    if (!options.stopped || !options.stopped()) {
-      answer = Z3_solver_check_assumptions(context, solver, static_cast<unsigned>(assumed.size()),
-                                           assumed.data());
-      if (options.emit) emit(name, assumed, answer);
-    }
+    stop_point();
+    const Z3_lbool answer = Z3_solver_check_assumptions(
+        context, solver, static_cast<unsigned>(assumed.size()), assumed.data());
+    stop_point();
+    if (options.emit) emit(name, assumed, answer);
     if (answer == Z3_L_FALSE) return Answer::Impossible;
     if (answer == Z3_L_UNDEF) return Answer::Undecided;
     if (model != nullptr) Z3_model_dec_ref(context, model);
@@ -156,6 +157,7 @@ Term Solver::define(const std::string& name, const Term& value) {
 }
 
 void Solver::require(const Term& term) {
+  stop_point();
   if (term.is_true()) return;
   state_->required.push_back(state_->ast(term));
   Z3_solver_assert(state_->context, state_->solver, state_->required.back());

@@ -8,10 +8,13 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <system_error>
+#include <thread>
 
 #include "model/diagnostic.h"
+#include "model/stop.h"
 
 namespace sverify {
 namespace {
@@ -62,8 +65,11 @@ ProcessResult run_process(const std::vector<std::string>& command, std::string_v
   }
 
   int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    if (must_stop()) kill(child, SIGKILL);
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
+  stop_point();
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
           streams[STDOUT_FILENO].text(), streams[STDERR_FILENO].text()};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/named.h"
+#include "model/stop.h"
 
 namespace sverify {
 namespace {
@@ -84,6 +85,7 @@ Count widest_job(const Site& site, const Submitter& who) {
 
 Submitter make_submitter(const Site& site, const Workload& workload, const PriorityScale& scale,
                          const StandIn& member, const Credentials& credentials) {
+  stop_point();
   Submitter who{.user = member.user, .credentials = credentials, .invented = member.invented};
   who.request = flags_for(site, credentials);
   who.limits = effective_limits(site, credentials);

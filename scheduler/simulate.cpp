@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/stop.h"
 #include "scheduler/arrival.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/observer.h"
@@ -33,6 +34,7 @@ class Player {
     }
     const Observer* const observer = state_.options.observer;
     for (;;) {
+      stop_point();
       play_second();
       if (observer != nullptr && observer->done()) break;
       const Seconds next =
@@ -67,6 +69,7 @@ class Player {
     }
     timers_.run_epilogs();
     while (Job* const job = pop_due(arrivals_)) {
+      stop_point();
       if (job->phase == Phase::Unsubmitted) submit_job(state_, *job);
       timers_.run_epilogs();
     }

@@ -2,10 +2,19 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "formats/text_file.h"
+#include "model/stop.h"
 #include "verifier/finding.h"
 
 namespace sverify {
+
+CheckOptions after_spending(CheckOptions options, double seconds) {
+  constexpr double kNoTime = 1e-9;  // 0 would mean no time-out
+  if (options.timeout > 0) options.timeout = std::max(options.timeout - seconds, kNoTime);
+  return options;
+}
 
 Budget::Budget(const CheckOptions& options)
     : options_(options), watchdog_([this] { interrupt_when_spent(); }) {}
@@ -20,14 +29,27 @@ Budget::~Budget() {
 }
 
 bool Budget::spent() const {
-  if (options_.interrupt != nullptr && options_.interrupt->load()) return true;
-  return options_.timeout > 0 && clock_.seconds() > options_.timeout;
+  const bool interrupted = options_.interrupt != nullptr && options_.interrupt->load();
+  if (interrupted || (options_.timeout > 0 && clock_.seconds() > options_.timeout)) spent_ = true;
+  return spent_;
+}
+
+bool Budget::within(const std::function<void()>& work) const {
+  if (spent()) return false;
+  const StopScope scope(spent_);
+  try {
+    work();
+  } catch (...) {
+    // An interrupted Z3 reports an error from whichever call it is in.
+    if (!spent()) throw;
+  }
+  return !spent();
 }
 
 // An interrupt that reaches an idle solver is lost, so it is repeated.
 void Budget::interrupt_when_spent() {
   std::unique_lock lock(mutex_);
-  while (!closing_.wait_for(lock, std::chrono::milliseconds(50), [&] { return closed_; })) {
+  while (!closing_.wait_for(lock, std::chrono::milliseconds(20), [&] { return closed_; })) {
     if (!spent()) continue;
     for (Solver* solver : solvers_) solver->interrupt();
   }
@@ -36,7 +58,6 @@ void Budget::interrupt_when_spent() {
 std::shared_ptr<Solver> Budget::solver(const std::string& task) {
   SolverOptions settings;
   settings.effort = settings.effort / 2 * static_cast<unsigned>(options_.depth);
-  settings.stopped = [this] { return spent(); };
   if (!options_.emit_smt.empty()) {
     settings.emit = [this, task, serial = 0](const std::string& name,
                                              const std::string& text) mutable {

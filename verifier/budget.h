@@ -22,6 +22,9 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
+// The same options, with what is left of the time-out.
+CheckOptions after_spending(CheckOptions options, double seconds);
+
 // Hands out solvers, and stops them at the time-out or on Ctrl-C.
 class Budget {
  public:
@@ -29,6 +32,9 @@ class Budget {
   ~Budget();
 
   bool spent() const;
+  // Runs `work`, and abandons it at its next stop point (model/stop.h) once the budget is spent.
+  // False if it may not have finished.
+  bool within(const std::function<void()>& work) const;
   // `task` must be unique in the run: it names the files of --emit-smt.
   std::shared_ptr<Solver> solver(const std::string& task);
   void say(const std::string& progress) const;
@@ -38,6 +44,7 @@ class Budget {
 
   const CheckOptions& options_;
   Stopwatch clock_;
+  mutable std::atomic<bool> spent_ = false;
   std::mutex mutex_;
   std::condition_variable closing_;
   bool closed_ = false;

@@ -66,14 +66,15 @@ CheckResult check(const Site& site, const CheckOptions& options) {
   const Ladder ladder(site, properties, budget, ladder_options(options));
 
   CheckResult result{.site = std::make_shared<Site>(site), .results = make_results(ladder)};
-  result.interrupted = budget.spent();
   result.findings.resize(ladder.violations.size());
   for_each_in_parallel(ladder.violations.size(), ladder.options.threads, [&](std::size_t index) {
     Finding& finding = result.findings[index];
     finding = make_finding(ladder, ladder.violations[index]);
     budget.say("verifying fixes for " + finding.id);
-    if (options.fixes) finding.fixes = repair(ladder, ladder.violations[index], budget);
+    if (options.fixes)
+      budget.within([&] { finding.fixes = repair(ladder, ladder.violations[index], budget); });
   });
+  result.interrupted = budget.spent();
   std::stable_sort(
       result.findings.begin(), result.findings.end(),
       [](const Finding& first, const Finding& second) { return first.severity > second.severity; });

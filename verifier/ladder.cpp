@@ -22,11 +22,23 @@ struct Ladder::Lead {
   std::optional<Violation> violation;
 };
 
+namespace {
+
+// Nobody, if the budget runs out first; then no proof is begun.
+Population population_of(const Site& site, const LadderOptions& options, const Budget& budget) {
+  Population population;
+  if (budget.within([&] { population = populate(site, options.workload, options.named); }))
+    return population;
+  return {.site = std::make_shared<Site>(site)};
+}
+
+}  // namespace
+
 Ladder::Ladder(const Site& site, const Properties& properties, Budget& budget,
                LadderOptions settings)
     : properties(properties),
       options(std::move(settings)),
-      population(populate(site, options.workload, options.named)),
+      population(population_of(site, options, budget)),
       inquiry{*population.site, site, population, options.workload, options.depth},
       rungs(properties.size()),
       budget_(budget) {
@@ -68,12 +80,12 @@ void Ladder::prove() {
     const Property& property = *properties[index];
     Rung& rung = rungs[index];
     if (!options.verifying) budget_.say("proving " + property.id());
-    if (!budget_.spent()) {
+    const bool finished = budget_.within([&] {
       const auto solver = solver_for("prove-" + std::to_string(index) + "-" + property.id());
       rung.proof = property.prove(inquiry, *solver);
       rung.proof_undecided = solver->gave_up();
-    }
-    rung.proof_undecided |= budget_.spent();
+    });
+    rung.proof_undecided |= !finished;
     rung.seconds = clock.seconds();
   });
 }
@@ -110,28 +122,27 @@ std::vector<Ladder::Lead> Ladder::leads(bool last_resort) const {
 }
 
 void Ladder::pursue(Lead& lead, const std::string& task) const {
-  const auto solver = solver_for(task);
-  const auto stopped = [&] { return budget_.spent(); };
+  std::shared_ptr<Solver> solver;
   for (Lead::Try& attempt : lead.tries) {
     const Stopwatch clock;
     const Property& property = *properties[attempt.property];
     if (!options.verifying)
       budget_.say("searching " + property.id() + ": " + attempt.suspect->cause.id);
-    const Confirmer confirm(property, inquiry, *attempt.suspect);
     std::optional<Confirmed> confirmed;
-    solver->reset();
-    if (!stopped()) {
+    const bool finished = budget_.within([&] {
+      if (!solver) solver = solver_for(task);
+      solver->reset();
+      const Confirmer confirm(property, inquiry, *attempt.suspect);
       property.search(inquiry, *attempt.suspect, *solver, [&](const Trace& trace) {
-        if (!confirmed && !stopped()) confirmed = confirm(trace);
-        return confirmed.has_value() || stopped();
+        if (!confirmed) confirmed = confirm(trace);
+        return confirmed.has_value();
       });
-    }
-    if (confirmed && lead.reported && !options.verifying)
-      confirmed = shrink(std::move(*confirmed), confirm, stopped);
+      if (confirmed && lead.reported && !options.verifying) shrink(*confirmed, confirm);
+    });
     attempt.made = true;
     // A note could fail no run, so giving up on one leaves its property merely bounded.
     const bool matters = attempt.suspect->severity > Severity::Note;
-    attempt.undecided = !confirmed && ((matters && solver->gave_up()) || stopped());
+    attempt.undecided = !confirmed && (!finished || (matters && solver->gave_up()));
     attempt.seconds = clock.seconds();
     if (confirmed) {
       lead.violation = {attempt.property, attempt.suspect, std::move(*confirmed)};

@@ -6,6 +6,7 @@
 
 #include "replay/compare.h"
 #include "replay/replay.h"
+#include "verifier/budget.h"
 
 namespace sverify {
 namespace {
@@ -25,9 +26,7 @@ bool victim_fares_alike(const Finding& finding) {
   });
 }
 
-}  // namespace
-
-void replay_findings(CheckResult& result, const CheckOptions& options) {
+void replay_each(CheckResult& result, const Budget& budget) {
   const auto warn = [&](std::string problem, std::string remedy) {
     result.warnings.push_back({.level = Diagnostic::Level::Warning,
                                .problem = std::move(problem),
@@ -40,8 +39,7 @@ void replay_findings(CheckResult& result, const CheckOptions& options) {
          "add --slurm-version " + to_string(installed) + " to compare like with like");
   }
   for (Finding& finding : result.findings) {
-    if (options.interrupt != nullptr && options.interrupt->load()) return;
-    if (options.progress) options.progress("replaying " + finding.id);
+    budget.say("replaying " + finding.id);
     try {
       finding.replayed = victim_fares_alike(finding);
     } catch (const InputError& error) {
@@ -49,6 +47,14 @@ void replay_findings(CheckResult& result, const CheckOptions& options) {
            error.diagnostics().front().remedy);
     }
   }
+}
+
+}  // namespace
+
+void replay_findings(CheckResult& result, const CheckOptions& options) {
+  const CheckOptions rest = after_spending(options, result.seconds);
+  const Budget budget(rest);
+  result.interrupted |= !budget.within([&] { replay_each(result, budget); });
 }
 
 }  // namespace sverify

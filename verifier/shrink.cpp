@@ -68,20 +68,19 @@ std::optional<Trace> simplified(Trace trace, const NameList& group, Simplificati
 
 }  // namespace
 
-Confirmed shrink(Confirmed best, const Confirmer& confirm, const std::function<bool()>& stopped) {
+void shrink(Confirmed& best, const Confirmer& confirm) {
   const auto attempt = [&](std::optional<Trace> smaller) {
-    if (!smaller || stopped()) return;
+    if (!smaller) return;
     if (std::optional<Confirmed> confirmed = confirm(std::move(*smaller)))
       best = std::move(*confirmed);
   };
   attempt(simplified(best.trace, {}, kSimplifications[0]));
-  if (best.trace.jobs.size() > kMostJobs) return best;
+  if (best.trace.jobs.size() > kMostJobs) return;
   const std::vector<NameList> groups = groups_of(best.trace);
   for (const NameList& group : groups) attempt(without(best.trace, group));
   for (const Simplification simplify : kSimplifications) {
     for (const NameList& group : groups) attempt(simplified(best.trace, group, simplify));
   }
-  return best;
 }
 
 }  // namespace sverify

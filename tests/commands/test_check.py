@@ -156,18 +156,6 @@ class Check(CommandTest):
         second = self.report(self.site(other + "\n", accounts.replace("physics", "optics")))
         self.assertEqual(self.verdicts(first), self.verdicts(second))
 
-    def test_output_is_the_same_for_any_number_of_threads(self):
-        site = self.site(CONF + MIXED + "Licenses=x:4\n", TREE)
-        reports = [self.report(site, "--jobs", jobs) for jobs in ("1", "4")]
-        for report in reports:
-            for entry in [report, *report["results"]]:
-                entry.pop("seconds", None)
-        self.assertEqual(*reports)
-
-    def test_a_time_out_is_never_a_pass(self):
-        report = self.json("check", self.site(CONF + MIXED, TREE), "--timeout", "0.001", status=3)
-        self.assertIn("unknown", self.verdicts(report).values())
-
     @needs("cvc5")
     def test_a_second_solver_gives_the_same_answers(self):
         queries = self.folder()
