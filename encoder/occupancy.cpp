@@ -198,11 +198,7 @@ Headroom headroom(const Scene& scene, const Wave& wave, const Holdings& running)
     const Term over = own ? usage_with(scene, wave, *own, running, limit) > limit.value : alone;
     result.over.push_back(over);
     result.too_large = result.too_large || alone;
-    if (limit.tres == kNone) {
-      result.over_job_count = result.over_job_count || over;
-    } else if (limit.pool.scope == Pool::Scope::Qos) {
-      result.over_qos_group_limit = result.over_qos_group_limit || over;
-    }
+    if (limit.tres == kNone) result.over_job_count = result.over_job_count || over;
   }
   result.over_limit = any_of(result.over);
 

@@ -52,8 +52,7 @@ Term fits_where_it_is(const Scene& scene, const Wave& wave, const Terms& free);
 struct Headroom {
   Term too_large;  // it breaks a limit even on an empty cluster
   Term over_limit;
-  Term over_job_count;        // LIM-4
-  Term over_qos_group_limit;  // BF-13
+  Term over_job_count;  // LIM-4
   Term short_of_licenses;
   Terms over;  // by entry of Submitter::limits
 

@@ -15,22 +15,6 @@ Term weighted(double weight, const Term& amount, Count total) {
          static_cast<Count>(std::llround(weight * kPriorityScale / static_cast<double>(total)));
 }
 
-Count total_of(const Site& site, TresId tres, PartitionId partition) {
-  const std::string& name = (*site.tres)[tres];
-  Count total = 0;
-  for (NodeClassId id = 0; id < static_cast<NodeClassId>(site.node_classes.size()); ++id) {
-    if (partition != kNone && !site.in_partition(id, partition)) continue;
-    const NodeClass& node = site.node_classes[id];
-    const Count each = tres == kCpu         ? *node.cpus
-                       : tres == kMemory    ? *node.real_memory
-                       : tres == kNode      ? 1
-                       : name == "gres/gpu" ? node.gres_count("gpu")
-                                            : 0;
-    total += each * node.size();
-  }
-  return total;
-}
-
 // Priority counts the CPUs that a job asks for, not those that it gets.
 Term requested(const Scene& scene, const Wave& wave, TresId tres) {
   if (tres == kNode) return wave.width;
@@ -46,8 +30,9 @@ Term size_part(const Scene& scene, const Wave& wave) {
   const PrioritySettings& settings = scene.site.priority;
   if (*settings.weight_job_size == 0 || *settings.small_relative_to_time) return 0;
   const double half = static_cast<double>(*settings.weight_job_size) / 2;
-  const Term size = weighted(half, wave.width, scene.site.node_count()) +
-                    weighted(half, requested(scene, wave, kCpu), total_of(scene.site, kCpu, kNone));
+  const Term size =
+      weighted(half, wave.width, scene.site.node_count()) +
+      weighted(half, requested(scene, wave, kCpu), total_tres(scene.site, kNone)[kCpu]);
   return *settings.favor_small ? *settings.weight_job_size * kPriorityScale - size : size;
 }
 
@@ -66,7 +51,7 @@ Term scaled_priority(const Scene& scene, const Wave& wave, const Term& age) {
     const TresId tres = site.find_tres(entry.tres);
     if (tres == kNone) continue;
     const Count total =
-        *settings.no_normal_tres ? 1 : total_of(site, tres, wave.credentials().partition);
+        *settings.no_normal_tres ? 1 : total_tres(site, wave.credentials().partition)[tres];
     parts.push_back(weighted(entry.weight, requested(scene, wave, tres), total));
   }
   return sum(parts);

@@ -1,5 +1,7 @@
 #include "encoder/scene.h"
 
+#include "encoder/job_limits.h"
+
 #include <algorithm>
 #include <map>
 
@@ -15,12 +17,6 @@ Term by_shape(const Wave& wave, Value value) {
   Term result = value(0);
   for (std::size_t i = 1; i < wave.shape.size(); ++i) result = ite(wave.shape[i], value(i), result);
   return result;
-}
-
-Count fewest_nodes(const Site& site, const Submitter& who) {
-  const QosId qos = who.credentials.qos;
-  if (qos != kNone && *site.accounting.qos[qos].partition_min_nodes) return 1;
-  return std::max<Count>(1, *site.partitions[who.credentials.partition].min_nodes);
 }
 
 std::vector<Count> round_time_limits(const Site& site, const Submitter& who) {

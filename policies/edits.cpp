@@ -17,6 +17,10 @@ std::string hostlist_of(const Site& site, const std::vector<NodeId>& nodes) {
   return compress_hostlist(names);
 }
 
+Edit scheduler_option(const std::string& name, std::optional<std::string> value) {
+  return {Edit::Scope::Option, "SchedulerParameters", name, std::move(value)};
+}
+
 Edit association_edit(const Association& row, const std::string& key, const std::string& value) {
   if (row.user.empty()) return {Scope::Account, row.account, key, value};
   return {Scope::User, row.user + "/" + row.account, key, value};

@@ -9,6 +9,8 @@
 namespace sverify {
 
 std::string hostlist_of(const Site& site, const std::vector<NodeId>& nodes);
+// Sets an option of SchedulerParameters, or with no value removes it.
+Edit scheduler_option(const std::string& name, std::optional<std::string> value);
 Edit association_edit(const Association& row, const std::string& key, const std::string& value);
 // Gives the limit another value, on the QOS or association that sets it.
 Edit limit_edit(const Site& site, const EffectiveLimit& limit, const std::string& value);

@@ -6,9 +6,6 @@
 namespace sverify {
 namespace {
 
-// A cap this high is reached only under an unusual load.
-constexpr Count kOrdinaryBacklog = 100;
-
 using CapField = Setting<Count> SchedulerSettings::*;
 
 struct Cap {
@@ -34,10 +31,6 @@ const Cap* find_cap(Gap gap) {
     if (cap.gap == gap) return &cap;
   }
   return nullptr;
-}
-
-const Partition& partition_of(const Site& site, const Submitter* who) {
-  return site.partitions[who->credentials.partition];
 }
 
 Location option(const Site& site, const Origin& origin, const std::string& name,

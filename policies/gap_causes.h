@@ -6,6 +6,13 @@
 // Each open branch of the rules in an administrator's terms: its settings, gravity, words and cure.
 namespace sverify {
 
+// A cap on the jobs that a pass looks at is, from this on, reached only under an unusual load.
+inline constexpr Count kOrdinaryBacklog = 100;
+
+inline const Partition& partition_of(const Site& site, const Submitter* who) {
+  return site.partitions[who->credentials.partition];
+}
+
 Cause cause_of(const Site& site, Gap gap, const Rivalry& rivalry, const EffectiveLimit* limit);
 Severity severity_of(const Inquiry& inquiry, Gap gap, const Rivalry& rivalry, Horizon horizon);
 // The number of jobs after which a pass skips the rest; null for a gap that is no such cap.

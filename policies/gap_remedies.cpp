@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/duration.h"
+#include "policies/edits.h"
 #include "policies/gap_causes.h"
 #include "policies/overtakers.h"
 
@@ -14,10 +15,6 @@ using Scope = Edit::Scope;
 // Slurm ignores a longer bf_window.
 constexpr Minutes kLongestWindow = 43200;
 constexpr Minutes kSuggestedMaxTime = 7 * 24 * 60;
-
-Edit option(const std::string& name, std::optional<std::string> value) {
-  return {Scope::Option, "SchedulerParameters", name, std::move(value)};
-}
 
 Edit limit_edit(const Site& site, const EffectiveLimit& limit, LimitKind kind, Count value) {
   const bool of_qos = limit.qos != kNone;
@@ -76,7 +73,7 @@ std::vector<Remedy> window_remedies(const Inquiry& inquiry) {
     capped.push_back(edit.key + "=" + *edit.value + " on " + edit.target);
   }
   if (needed > *site.scheduler.bf_window)
-    remedy.edits.push_back(option("bf_window", std::to_string(needed)));
+    remedy.edits.push_back(scheduler_option("bf_window", std::to_string(needed)));
   remedy.summary = needed > *site.scheduler.bf_window ? fmt::format("set bf_window={}", needed)
                                                       : "keep bf_window";
   remedy.cost = "backfill cycles take longer";
@@ -98,7 +95,7 @@ std::vector<Remedy> threshold_remedies(const Site& site, const Submitter& victim
   }
   remedies.push_back({"remove bf_min_prio_reserve",
                       "backfill plans more jobs, and fills fewer gaps",
-                      {option("bf_min_prio_reserve", std::nullopt)}});
+                      {scheduler_option("bf_min_prio_reserve", std::nullopt)}});
   return remedies;
 }
 
@@ -148,7 +145,7 @@ std::vector<Remedy> gap_remedies(const Inquiry& inquiry, const Evidence& evidenc
     case Gap::License:
       return {{"set bf_licenses",
                "a job that is short of licences ends the main pass",
-               {option("bf_licenses", "")}}};
+               {scheduler_option("bf_licenses", "")}}};
     case Gap::NoReserve:
     case Gap::RivalNoReserve:
       return {{"drop NoReserve from QOS " + subject,
@@ -159,7 +156,7 @@ std::vector<Remedy> gap_remedies(const Inquiry& inquiry, const Evidence& evidenc
     case Gap::AgeThreshold:
       return {{"remove bf_min_age_reserve",
                "nodes are drained for young jobs too",
-               {option("bf_min_age_reserve", std::nullopt)}}};
+               {scheduler_option("bf_min_age_reserve", std::nullopt)}}};
     case Gap::Owner:
       return {owner_remedy(site)};
     case Gap::Overrun:
@@ -177,15 +174,15 @@ std::vector<Remedy> gap_remedies(const Inquiry& inquiry, const Evidence& evidenc
     case Gap::Interactive:
       return {{"set defer",
                "srun and salloc wait a few seconds for the next pass",
-               {option("defer", "")}}};
+               {scheduler_option("defer", "")}}};
     case Gap::BatchedEstimate:
       return {{"set bf_window_linear=30",
                "backfill cycles take longer",
-               {option("bf_window_linear", "30")}}};
+               {scheduler_option("bf_window_linear", "30")}}};
     default:
       return {{"remove " + cap_name(gap),
                "scheduling cycles take longer",
-               {option(cap_name(gap), std::nullopt)}}};
+               {scheduler_option(cap_name(gap), std::nullopt)}}};
   }
 }
 

@@ -3,23 +3,14 @@
 #include <fmt/core.h>
 
 #include "model/duration.h"
+#include "policies/edits.h"
+#include "policies/gap_causes.h"
 #include "policies/locations.h"
 
 namespace sverify {
 namespace {
 
 using Scope = Edit::Scope;
-
-// Backfill must look at fewer jobs than this before an ordinary queue outgrows it.
-constexpr Count kOrdinaryBacklog = 100;
-
-const Partition& partition_of(const Site& site, const Submitter* who) {
-  return site.partitions[who->credentials.partition];
-}
-
-Edit option(const std::string& name, std::optional<std::string> value) {
-  return {Scope::Option, "SchedulerParameters", name, std::move(value)};
-}
 
 Cause limit_stop_cause(const Site& site, const std::string& id, const EffectiveLimit& limit) {
   Cause cause{.id = id, .rules = {"MAIN-8", "BF-13"}, .limit = limit};
@@ -187,13 +178,13 @@ std::vector<Remedy> idle_remedies(const Evidence& evidence) {
   const Submitter* blocker = evidence.suspect.parties[kBlocker];
   const Remedy no_limit_stop{"remove assoc_limit_stop",
                              "the main pass skips a job that a limit holds",
-                             {option("assoc_limit_stop", std::nullopt)}};
+                             {scheduler_option("assoc_limit_stop", std::nullopt)}};
   switch (static_cast<Holdup>(evidence.suspect.variant)) {
     case Holdup::NoBackfill:
       return {{"use backfill",
                "a job can be passed when another ends early",
                {*site.scheduler.backfill
-                    ? option("bf_interval", std::nullopt)
+                    ? scheduler_option("bf_interval", std::nullopt)
                     : Edit{Scope::Global, "", "SchedulerType", "sched/backfill"}}}};
     case Holdup::LimitStop:
       return {no_limit_stop};
@@ -218,13 +209,15 @@ std::vector<Remedy> idle_remedies(const Evidence& evidence) {
     case Holdup::SharingClasses:
       return {one_class_remedy(site)};
     case Holdup::Rounding:
-      return {
-          {"set bf_resolution=60", "backfill cycles take longer", {option("bf_resolution", "60")}}};
+      return {{"set bf_resolution=60",
+               "backfill cycles take longer",
+               {scheduler_option("bf_resolution", "60")}}};
     case Holdup::OutOfReach:
       if (*backfill_reach(site) >= kOrdinaryBacklog) return {};
       return {{"let backfill look at 500 jobs",
                "backfill cycles take longer",
-               {option("bf_max_job_test", "500"), option("bf_max_job_part", std::nullopt)}}};
+               {scheduler_option("bf_max_job_test", "500"),
+                scheduler_option("bf_max_job_part", std::nullopt)}}};
     default:
       return {};
   }

@@ -5,6 +5,7 @@
 
 #include "model/preemption.h"
 #include "policies/gap_causes.h"
+#include "policies/venues.h"
 
 namespace sverify {
 namespace {
@@ -206,8 +207,7 @@ std::string missing_data(const Site& given) {
   const bool all_defined =
       accounting.qos_known && std::all_of(accounting.qos.begin(), accounting.qos.end(),
                                           [](const Qos& qos) { return qos.defined; });
-  if (*given.enforce.limits &&
-      !(accounting.associations_known && all_defined && accounting.unknown_values.empty()))
+  if (*given.enforce.limits && !(all_defined && accounting_is_complete(given)))
     return "limits are enforced, and the accounting data that holds them was not supplied in full";
   if (*given.preempt.type == PreemptType::Qos && !all_defined)
     return "QOS preemption is on, and the QOS definitions were not supplied";
