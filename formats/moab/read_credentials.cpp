@@ -1,0 +1,296 @@
+#include <set>
+
+#include "formats/moab/reading.h"
+
+namespace sverify::moab {
+namespace {
+
+constexpr CredentialKind kClass = CredentialKind::Class;
+
+constexpr std::size_t kMaxCredentials = 100'000;
+constexpr std::size_t kMaxClasses = 1'000;
+
+void read_throttle(const Pair& pair, Throttle throttle, MoabCredential& credential,
+                   Reading& reading) {
+  const std::size_t comma = pair.value.find(',');
+  const auto amount = [&](const std::string& text) {
+    return throttle.of == Throttle::Of::Walltime
+               ? reading.value(pair, Duration{}, text)
+               : reading.value(pair, Number{-1, kUnlimited / 1000}, text);
+  };
+  const std::optional<Count> soft = amount(pair.value.substr(0, comma));
+  const std::optional<Count> hard = amount(pair.value.substr(comma + 1));
+  if (!soft || !hard) return;
+  // Maui stores a limit that is not set as 0.
+  if ((*soft == 0 || *hard == 0) && !reading.settings.is_maui)
+    reading.leave_out(pair, "a limit of 0 may stop every job; modelled as no limit");
+  if (*soft == 0 && *hard == 0) return;
+  throttle.hard = *hard > 0 ? *hard : kUnlimited;
+  throttle.soft = *soft > 0 ? *soft : throttle.hard;
+  throttle.origin = pair.origin();
+  if (throttle.soft > throttle.hard)
+    reading.problems.error(pair, conf::quote(pair) + " has a soft limit above its hard one",
+                           "write SOFT,HARD");
+  set_throttle(credential, throttle);
+}
+
+void read_flags(const Pair& pair, bool of_qos, MoabCredential& credential, Reading& reading) {
+  for (const std::string& name : pieces(upper(pair.value), ",:|")) {
+    const Flag* flag = std::ranges::find(kFlags, name, &Flag::name);
+    if (flag != std::end(kFlags) && (of_qos || !flag->of_qos_only)) {
+      credential.*flag->setting = pair.gives(true);
+    } else {
+      reading.leave_out(pair, "the flag " + conf::excerpt(name) + " may change who starts when");
+    }
+  }
+}
+
+// "10", "10+", "10-". A cap, "10^", keeps jobs from starting.
+void read_target(const Pair& pair, MoabCredential& credential, Reading& reading) {
+  std::string_view text = pair.value;
+  if (text.ends_with('^')) return reading.leave_out(pair, "a cap on usage holds jobs back");
+  const int side = text.ends_with('+') ? 1 : text.ends_with('-') ? -1 : 0;
+  if (side != 0) text.remove_suffix(1);
+  if (text.ends_with('%')) text.remove_suffix(1);
+  if (const std::optional<double> target = reading.value(pair, Fraction{1e6}, text)) {
+    credential.fairshare_target = pair.gives(*target);
+    credential.fairshare_side = pair.gives(side);
+  }
+}
+
+class CredentialReader {
+ public:
+  explicit CredentialReader(Reading& reading) : reading_(reading) {}
+
+  void read(const Line& line, CredentialKind kind) {
+    if (!Name::read(line.index)) {
+      reading_.problems.error(line.whole, line.name + " needs a name in [ ]",
+                              "write " + line.name + "[NAME] or " + line.name + "[DEFAULT]");
+      return;
+    }
+    MoabCredential& credential = reading_.credential(kind, line.index, line.whole);
+    for (const Pair& word : line.words) {
+      if (word.key.empty()) {
+        reading_.problems.error(word, "'" + conf::excerpt(word.value) + "' is not ATTR=VALUE",
+                                "write it with = and without spaces, as in MAXJOB=4");
+        return;
+      }
+      if (!read_attribute(word, kind, credential)) consider_unmodelled(word, kind, reading_);
+    }
+  }
+
+  void finish(const std::vector<Line>& lines) {
+    make_classes();
+    for (const Line& line : lines) {
+      if (line.name != "SYSTEMMAXJOBWALLTIME" || line.whole.value == "-1") continue;
+      reading_.set(longest_, line.whole, Walltime{});
+    }
+    for (Partition& queue : reading_.site.partitions) bound(queue);
+    add_mentioned_qos();
+    for (const CredentialKind kind : kCredentialKinds) {
+      for (MoabCredential& credential : settings().named[kind])
+        inherit(settings().defaults[kind], credential);
+      note_unknown_weight(kind);
+    }
+    list_qos();
+  }
+
+ private:
+  struct Bounds {
+    Partition queue;
+    MoabCredential credential;
+  };
+
+  MoabSettings& settings() { return reading_.settings; }
+
+  bool read_attribute(const Pair& pair, CredentialKind kind, MoabCredential& credential) {
+    const std::string name = usual_name(pair.key);
+    const bool is_qos = kind == CredentialKind::Qos;
+    const bool qos_flags = is_qos && (name == "QFLAGS" || (name == "FLAGS" && !settings().is_maui));
+    if (const std::optional<Throttle> throttle = throttle_named(name)) {
+      read_throttle(pair, *throttle, credential, reading_);
+    } else if (qos_flags || name == "JOBFLAGS") {
+      read_flags(pair, qos_flags, credential, reading_);
+    } else if (name == "FSTARGET") {
+      read_target(pair, credential, reading_);
+    } else if (kind == kClass && name == "HOSTLIST") {
+      reading_.class_nodes[credential.name].hosts = pair;
+    } else if (kind == kClass && name == "DEFAULT.FEATURES") {
+      Pair bare = pair;
+      std::ranges::replace_if(
+          bare.value, [](char letter) { return letter == '[' || letter == ']'; }, ',');
+      reading_.set(reading_.class_nodes[credential.name].features, bare, Names{});
+    } else if (name == "QLIST" && pair.value.find_first_of("&^") != std::string::npos) {
+      reading_.leave_out(pair, "a list that other credentials cannot add to", true);
+      Pair bare = pair;
+      std::erase_if(bare.value, [](char letter) { return letter == '&' || letter == '^'; });
+      reading_.set(credential.qos_list, bare, Names{});
+    } else {
+      return read_plain(pair, name, kind, credential);
+    }
+    return true;
+  }
+
+  bool read_plain(const Pair& pair, const std::string& name, CredentialKind kind,
+                  MoabCredential& credential) {
+    bool known = false;
+    const auto take = [&](const std::string& key, auto& setting, const auto& values) {
+      if (key != name) return;
+      reading_.set(setting, pair, values);
+      known = true;
+    };
+    each_attribute(credential, take);
+    if (kind != kClass) return known;
+    Bounds& bounds = bounds_[credential.name];
+    each_job_bound(bounds.queue, bounds.credential,
+                   [&](const char* key, const char*, auto& setting, const auto& values) {
+                     take(key, setting, values);
+                   });
+    return known;
+  }
+
+  // Without Torque's queues, the classes that the file names stand for them.
+  void make_classes() {
+    Site& site = reading_.site;
+    const std::vector<MoabCredential>& named = settings().named[kClass];
+    if (named.size() > kMaxClasses) {
+      throw InputError(named.back().origin->file, named.back().origin->line,
+                       "the site has more than 1000 classes", "check a part of it");
+    }
+    if (settings().queues_known) return;
+    for (const MoabCredential& entry : named)
+      site.partitions.push_back({.name = entry.name, .origin = entry.origin});
+    if (site.partitions.empty()) site.partitions.push_back({.name = "batch"});
+    site.partitions[std::max(site.find_partition("batch"), 0)].is_default.value = true;
+  }
+
+  // Torque's bound and the scheduler's both hold. Torque fills in a default first.
+  void bound(Partition& queue) {
+    const Bounds& own = bounds_[queue.name];
+    const Bounds& usual = bounds_["DEFAULT"];
+    const auto either = [](const auto& first, const auto& second) {
+      return first.is_set() ? first : second;
+    };
+    const auto lower_to = [](Setting<Count>& setting, const Setting<Count>& other) {
+      if (*other < *setting) setting = other;
+    };
+    lower_to(queue.max_time, either(own.queue.max_time, usual.queue.max_time));
+    lower_to(queue.max_time, longest_);
+    lower_to(queue.max_nodes, either(own.queue.max_nodes, usual.queue.max_nodes));
+    const Setting<Count> least = either(own.queue.min_nodes, usual.queue.min_nodes);
+    if (*least > *queue.min_nodes) queue.min_nodes = least;
+    queue.default_time =
+        either(queue.default_time, either(own.queue.default_time, usual.queue.default_time));
+    const Setting<Count> procs =
+        either(own.credential.max_procs_per_job, usual.credential.max_procs_per_job);
+    if (procs.is_set()) lower_to(entry_for(kClass, queue.name, procs.origin).max_procs_per_job, procs);
+  }
+
+  MoabCredential& entry_for(CredentialKind kind, const std::string& name, const Origin& origin) {
+    return reading_.credential(kind, name, {.made = origin});
+  }
+
+  void add_mentioned_qos() {
+    std::map<std::string, Origin> mentioned;
+    const auto mention = [&](const MoabCredential& credential) {
+      for (const std::string& name : *credential.qos_list)
+        mentioned.emplace(name, credential.qos_list.origin);
+      if (credential.default_qos.is_set())
+        mentioned.emplace(*credential.default_qos, credential.default_qos.origin);
+    };
+    for (const CredentialKind kind : kCredentialKinds) {
+      mention(settings().defaults[kind]);
+      std::ranges::for_each(settings().named[kind], mention);
+    }
+    for (const auto& [name, origin] : mentioned) entry_for(CredentialKind::Qos, name, origin);
+  }
+
+  void list_qos() {
+    Accounting& accounting = reading_.site.accounting;
+    const auto add = [&](const MoabCredential& qos) {
+      accounting.qos.push_back({.name = qos.name, .origin = qos.origin, .priority = qos.priority});
+    };
+    accounting.qos.clear();
+    add(settings().defaults[CredentialKind::Qos]);
+    std::ranges::for_each(settings().named[CredentialKind::Qos], add);
+    accounting.associations.front().qos.value = {"DEFAULT"};
+  }
+
+  static void inherit(const MoabCredential& usual, MoabCredential& credential) {
+    const auto take = [&](auto member) {
+      if (!(credential.*member).is_set()) credential.*member = usual.*member;
+    };
+    take(&MoabCredential::priority);
+    take(&MoabCredential::fairshare_target);
+    take(&MoabCredential::fairshare_side);
+    take(&MoabCredential::qos_list);
+    take(&MoabCredential::default_qos);
+    take(&MoabCredential::default_account);
+    for (const Flag& flag : kFlags) take(flag.setting);
+    for (const Throttle& throttle : usual.throttles) {
+      const auto is_same = [&](const Throttle& own) { return own.same_kind(throttle); };
+      if (std::ranges::none_of(credential.throttles, is_same))
+        credential.throttles.push_back(throttle);
+    }
+  }
+
+  // Moab publishes the default of ACCOUNTWEIGHT alone.
+  void note_unknown_weight(CredentialKind kind) {
+    if (settings().is_maui || kind == CredentialKind::Account ||
+        settings().priority.of_credential[kind].weight.is_set())
+      return;
+    for (const MoabCredential& credential : settings().named[kind]) {
+      if (*credential.priority == *settings().defaults[kind].priority) continue;
+      const std::string key = kind_word(kind) + "WEIGHT";
+      reading_.site.not_modelled.push_back(
+          {*credential.priority.origin,
+           key + " is not set and Moab's default is not known; modelled as 0"});
+      return;
+    }
+  }
+
+  Reading& reading_;
+  std::map<std::string, Bounds> bounds_;  // that CLASSCFG sets
+  Setting<Minutes> longest_{kUnlimited};
+};
+
+}  // namespace
+
+MoabCredential& Reading::credential(CredentialKind kind, const std::string& name, const Pair& at) {
+  MoabCredential* credential = &settings.defaults[kind];
+  if (name != "DEFAULT") {
+    std::vector<MoabCredential>& named = settings.named[kind];
+    const auto [place, is_new] = places_.try_emplace({kind, name}, named.size());
+    if (is_new && at.file != nullptr && places_.size() > kMaxCredentials)
+      problems.give_up(at, "the site has more than 100000 credentials", "check a part of it");
+    if (is_new) named.push_back({.name = name});
+    credential = &named[place->second];
+  }
+  if (!credential->origin) credential->origin = at.origin();
+  return *credential;
+}
+
+void set_throttle(MoabCredential& credential, Throttle throttle) {
+  std::erase_if(credential.throttles, [&](const Throttle& old) { return old.same_kind(throttle); });
+  credential.throttles.push_back(std::move(throttle));
+}
+
+void read_credentials(const std::vector<Line>& lines, Reading& reading) {
+  CredentialReader reader(reading);
+  std::set<std::string> warned;
+  for (const Line& line : lines) {
+    const std::optional<CredentialKind> kind = kind_configured_by(line.name);
+    if (!kind) continue;
+    reader.read(line, *kind);
+    if (kind == kClass && reading.settings.queues_known && line.index != "DEFAULT" &&
+        reading.site.find_partition(line.index) == kNone && warned.insert(line.index).second) {
+      reading.problems.warn(line.whole,
+                            "Torque has no execution queue " + conf::excerpt(line.index) +
+                                ", so no job is in this class",
+                            "check its name, or save `qmgr -c 'print server'` again");
+    }
+  }
+  reader.finish(lines);
+}
+
+}  // namespace sverify::moab
