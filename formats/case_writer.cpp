@@ -6,6 +6,7 @@
 
 #include "formats/accounting_reader.h"
 #include "formats/conf/conf_writer.h"
+#include "formats/dialect.h"
 #include "formats/trace_file.h"
 
 namespace sverify {
@@ -80,8 +81,9 @@ std::string write_groups(const Site& site, const NameList& users) {
   return text;
 }
 
-// A file that the case has no need of is empty.
-std::vector<TextFile> all_files(const Site& site, const Trace& trace) {
+}  // namespace
+
+std::vector<TextFile> slurm::files_of(const Site& site, const Trace& trace) {
   const auto file = [](const char* name, std::string text) {
     return TextFile{name, name, std::move(text)};
   };
@@ -94,10 +96,8 @@ std::vector<TextFile> all_files(const Site& site, const Trace& trace) {
           file("trace.yaml", write_trace(trace))};
 }
 
-}  // namespace
-
 std::vector<TextFile> case_files(const Site& site, const Trace& trace) {
-  std::vector<TextFile> files = all_files(site, trace);
+  std::vector<TextFile> files = dialect_of(site).case_files(site, trace);
   std::erase_if(files, [](const TextFile& file) { return file.bytes.empty(); });
   return files;
 }
@@ -113,7 +113,7 @@ void write_case(const std::string& folder, const Site& site, const Trace& trace)
     throw InputError(folder, 0, "a case saved here would replace the site's own files",
                      "choose another folder");
   }
-  for (const TextFile& file : all_files(site, trace)) {
+  for (const TextFile& file : dialect_of(site).case_files(site, trace)) {
     const std::filesystem::path path = std::filesystem::path(folder) / file.name;
     if (file.bytes.empty()) {
       std::filesystem::remove(path, error);  // of an earlier case, which would change this one

@@ -9,6 +9,7 @@
 #include "formats/conf/conf_writer.h"
 #include "formats/conf/problems.h"
 #include "formats/conf/site_builder.h"
+#include "formats/dialect.h"
 #include "formats/patch.h"
 #include "formats/site_sources.h"
 #include "formats/strings.h"
@@ -191,9 +192,7 @@ class Draft {
 
 }  // namespace
 
-EditedSite apply_edits(const Site& site, const std::vector<Edit>& edits) {
-  if (!site.sources)
-    throw InputError("", 0, "the site was not read from files", "there is nothing to edit");
+EditedSite slurm::edit_files(const Site& site, const std::vector<Edit>& edits) {
   Draft draft(site);
   for (const Edit& edit : edits) draft.apply(edit);
   return draft.finish();

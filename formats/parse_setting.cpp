@@ -2,7 +2,7 @@
 
 #include "formats/conf/keys.h"
 #include "formats/conf/problems.h"
-#include "formats/edit.h"
+#include "formats/dialect.h"
 #include "formats/strings.h"
 
 namespace sverify {
@@ -78,7 +78,7 @@ Edit scoped_edit(const Site& site, const std::string& name,
 }  // namespace
 
 // A setting that ends in = is removed.
-std::vector<Edit> parse_setting(const Site& site, const std::string& text) {
+std::vector<Edit> slurm::edits_for(const Site& site, const std::string& text) {
   const std::size_t equals = text.find('=');
   const bool bare = equals == std::string::npos;
   const std::string name(trim(std::string_view(text).substr(0, equals)));

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "formats/case_writer.h"
+#include "formats/dialect.h"
 #include "formats/site_sources.h"
 #include "formats/strings.h"
 #include "model/hostlist.h"
@@ -15,8 +16,6 @@ namespace sverify {
 namespace {
 
 using Values = std::map<std::string, std::string>;
-// By kind and name: "node" and "n1". The cluster's own keys have neither.
-using Records = std::map<std::pair<std::string, std::string>, Values>;
 
 std::string sorted_list(std::string_view text) {
   std::vector<std::string_view> items = split(text, ',');
@@ -108,7 +107,9 @@ void add_submit_scripts(Records& records, const Site& site) {
   }
 }
 
-Records records_of(const Site& site) {
+}  // namespace
+
+Records slurm::records_of(const Site& site) {
   Trace everyone;
   for (const Association& row : site.accounting.associations) {
     if (!row.user.empty()) everyone.jobs.push_back({.user = row.user});
@@ -147,6 +148,8 @@ Records records_of(const Site& site) {
   add_submit_scripts(records, site);
   return records;
 }
+
+namespace {
 
 std::vector<std::string> changed_values(const Values& before, const Values& after) {
   std::set<std::string> keys;
@@ -204,15 +207,20 @@ std::string names_of(const std::string& kind, const std::vector<std::string>& na
 
 }  // namespace
 
+Origin slurm::origin_of(const Site& site, const std::string& kind, const std::string& name) {
+  return kind.empty() ? origin_of_key(site, name) : origin_of_record(site, kind, name);
+}
+
 std::vector<SettingDifference> differences(const Site& before, const Site& after) {
   std::vector<SettingDifference> found;
   if (before.release != after.release)
     found.push_back(
         {fmt::format("Slurm {} -> {}", to_string(before.release), to_string(after.release))});
-  Records old_records = records_of(before);
-  Records new_records = records_of(after);
+  Records old_records = dialect_of(before).records(before);
+  Records new_records = dialect_of(after).records(after);
+  const auto origin = dialect_of(after).origin;
   for (const std::string& change : changed_values(old_records[{}], new_records[{}]))
-    found.push_back(difference(change, origin_of_key(after, split(change, ' ').front())));
+    found.push_back(difference(change, origin(after, "", change.substr(0, change.find(' ')))));
   old_records.erase({"", ""});
   new_records.erase({"", ""});
 
@@ -232,7 +240,7 @@ std::vector<SettingDifference> differences(const Site& before, const Site& after
   }
   for (const auto& [id, names] : alike)
     found.push_back(difference(names_of(id.first, names) + ": " + id.second,
-                               origin_of_record(after, id.first, names.front())));
+                               origin(after, id.first, names.front())));
   return found;
 }
 

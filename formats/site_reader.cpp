@@ -8,6 +8,7 @@
 #include "formats/accounting_reader.h"
 #include "formats/conf/site_builder.h"
 #include "formats/conf/snapshot.h"
+#include "formats/moab/site_builder.h"
 #include "formats/site_sources.h"
 
 namespace sverify {
@@ -21,6 +22,7 @@ constexpr const char* kCommandList = "sacctmgr.txt";
 std::string usual_place() {
   std::error_code error;
   if (fs::exists(kMainFile, error)) return kMainFile;
+  if (fs::exists("moab.cfg", error) || fs::exists("maui.cfg", error)) return ".";
   const char* named = std::getenv("SLURM_CONF");
   if (named != nullptr && *named != '\0') return named;
   if (fs::exists(fs::path("/etc/slurm") / kMainFile, error)) return "/etc/slurm";
@@ -64,7 +66,19 @@ void find_accounting(SiteSources& sources) {
   if (const TextFile* file = sources.folder.find(kCommandList)) sources.accounting.push_back(file);
 }
 
+Site read_moab(const std::shared_ptr<SiteSources>& sources, const ReadOptions& options) {
+  if (options.release || !options.accounting.empty()) {
+    throw InputError(sources->main->path, 0,
+                     "--slurm-version and --accounting are for Slurm, and Moab or Maui reads this",
+                     "leave them out");
+  }
+  return moab::build_site(sources, moab::is_for_maui(*sources));
+}
+
 Site read_sources(const std::shared_ptr<SiteSources>& sources, const ReadOptions& options) {
+  if (sources->main == nullptr) sources->main = moab::find_configuration(sources->folder);
+  if (sources->main != nullptr && moab::is_configuration(*sources->main))
+    return read_moab(sources, options);
   if (sources->main == nullptr) {
     find_snapshot(*sources);
   } else if (conf::describes_cluster(*sources->main)) {
@@ -74,7 +88,8 @@ Site read_sources(const std::shared_ptr<SiteSources>& sources, const ReadOptions
   }
   if (sources->main == nullptr && sources->snapshot.empty()) {
     throw InputError(sources->folder.path(), 0,
-                     "this folder holds no slurm.conf, and no saved `scontrol show` output",
+                     "this folder holds no slurm.conf, and no saved `scontrol show` output, "
+                     "moab.cfg or maui.cfg",
                      "name the site's file or folder, and give accounting data with --accounting");
   }
   find_accounting(*sources);

@@ -114,6 +114,7 @@ struct ReservationBucket {
 
 struct MoabSettings {
   bool is_maui = false;
+  bool queues_known = false;  // without qmgr's output, Torque may set limits that we cannot see
   Setting<Seconds> poll_interval{60};
   MoabPriority priority;
 

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::string_view kAsFirstFit = "a kind of backfill that is modelled as FIRSTFIT";
 constexpr std::string_view kAsSingleUser = "a way to share nodes that is modelled as SINGLEUSER";
+constexpr std::string_view kAsRequeue = "a victim keeps its progress; modelled as REQUEUE";
 constexpr std::string_view kAsAnyNodes = "the choice among the nodes that fit";
 
 const std::vector<Throttle>& all_throttles() {
@@ -38,16 +39,12 @@ std::optional<CredentialKind> kind_configured_by(std::string_view name) {
 }
 
 std::string usual_name(const std::string& name) {
-  static const std::map<std::string, std::string> usual{{"SERVWEIGHT", "SERVICEWEIGHT"},
-                                                        {"SERVCAP", "SERVICECAP"},
-                                                        {"SERVICEWCAP", "SERVICECAP"},
-                                                        {"PREEMPTIONPOLICY", "PREEMPTPOLICY"},
-                                                        {"MAXJOBPERUSER", "MAXJOB[USER]"},
-                                                        {"MAXPROCPERUSER", "MAXPROC[USER]"},
-                                                        {"MAXNODEPERUSER", "MAXNODE[USER]"},
-                                                        {"MAXJOBQUEUED", "MAXIJOB"},
-                                                        {"MAXNODEPERJOB", "MAX.NODE"},
-                                                        {"MAXPROCPERJOB", "MAX.PROC"}};
+  static const std::map<std::string, std::string> usual{
+      {"SERVWEIGHT", "SERVICEWEIGHT"},     {"SERVCAP", "SERVICECAP"},
+      {"SERVICEWCAP", "SERVICECAP"},       {"PREEMPTIONPOLICY", "PREEMPTPOLICY"},
+      {"MAXJOBPERUSER", "MAXJOB[USER]"},   {"MAXPROCPERUSER", "MAXPROC[USER]"},
+      {"MAXNODEPERUSER", "MAXNODE[USER]"}, {"MAXJOBQUEUED", "MAXIJOB"},
+      {"MAXNODEPERJOB", "MAX.NODE"},       {"MAXPROCPERJOB", "MAX.PROC"}};
   const auto found = usual.find(name);
   return found == usual.end() ? name : found->second;
 }
@@ -139,8 +136,8 @@ const Choice<PreemptPolicy>& preempt_policies() {
   using enum PreemptPolicy;
   static const Choice<PreemptPolicy> choice{
       {{"REQUEUE", Requeue},
-       {"SUSPEND", Suspend},
-       {"CHECKPOINT", Checkpoint},
+       {"SUSPEND", Suspend, kAsRequeue},
+       {"CHECKPOINT", Checkpoint, kAsRequeue},
        {"CANCEL", Cancel},
        {"OVERCOMMIT", Requeue, "a preemptor runs beside its victim; modelled as REQUEUE"}}};
   return choice;
@@ -179,7 +176,7 @@ const Choice<bool>& search_algorithms() {
   return choice;
 }
 
-std::string throttle_name(const Throttle& throttle) {
+std::string attribute_name(const Throttle& throttle) {
   constexpr const char* kStems[] = {"JOB", "PROC", "NODE", "MEM", "PS", "WC"};
   return std::string(throttle.idle ? "MAXI" : "MAX") + kStems[static_cast<int>(throttle.of)] +
          (throttle.per_user ? "[USER]" : "");
@@ -187,7 +184,7 @@ std::string throttle_name(const Throttle& throttle) {
 
 std::optional<Throttle> throttle_named(std::string_view name) {
   for (const Throttle& throttle : all_throttles()) {
-    if (throttle_name(throttle) == name) return throttle;
+    if (attribute_name(throttle) == name) return throttle;
   }
   return std::nullopt;
 }
@@ -205,7 +202,7 @@ std::vector<std::string> attribute_names(CredentialKind kind) {
   const auto add = [&](const std::string& name, const auto&...) { names.push_back(name); };
   const MoabCredential credential;
   each_attribute(credential, add);
-  for (const Throttle& throttle : all_throttles()) add(throttle_name(throttle));
+  for (const Throttle& throttle : all_throttles()) add(attribute_name(throttle));
   if (kind == CredentialKind::Qos) add("QFLAGS");
   if (kind == CredentialKind::Class) {
     const Partition queue;

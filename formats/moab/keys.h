@@ -111,7 +111,7 @@ inline constexpr Flag kFlags[] = {{"PREEMPTOR", &MoabCredential::preemptor, fals
                                   {"DEDICATED", &MoabCredential::dedicated}};
 
 // "MAXIJOB", "MAXPROC[USER]"
-std::string throttle_name(const Throttle& throttle);
+std::string attribute_name(const Throttle& throttle);
 // A throttle of that kind, without its numbers.
 std::optional<Throttle> throttle_named(std::string_view name);
 

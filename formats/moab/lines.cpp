@@ -125,8 +125,8 @@ class Parser {
       const Text word = take_word(text);
       const std::size_t equals = word.find('=');
       const std::size_t value = equals == Text::npos ? 0 : equals + 1;
-      Pair pair = at(word, value == 0 ? "" : upper(word.substr(0, equals)),
-                     unquoted(word.substr(value)));
+      Pair pair =
+          at(word, value == 0 ? "" : upper(word.substr(0, equals)), unquoted(word.substr(value)));
       pair.value_begin += value;
       if (line.words.size() == kMaxWords)
         problems_.give_up(pair, "the line has more than 100000 words", "check that file");

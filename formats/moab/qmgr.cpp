@@ -49,7 +49,8 @@ std::vector<QmgrCommand> parse_qmgr(const TextFile& file, conf::Problems& proble
     const std::size_t equals = line.find('=');
     const bool adds = equals != Text::npos && equals > 0 && line[equals - 1] == '+';
     const bool creates = !words.empty() && words[0] == "create";
-    const std::size_t count = words.size() - (adds && !words.empty() && words.back() == "+" ? 1 : 0);
+    const std::size_t count =
+        words.size() - (adds && !words.empty() && words.back() == "+" ? 1 : 0);
     if (words.empty() || count != (creates ? key : key + 1) ||
         (words[0] == "set") != (equals != Text::npos) || (key == 3 && !Name::read(words[2]))) {
       problems.error(command.attribute, "cannot read '" + conf::excerpt(line) + "'",

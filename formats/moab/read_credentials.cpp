@@ -25,6 +25,8 @@ void read_throttle(const Pair& pair, Throttle throttle, MoabCredential& credenti
   if ((*soft == 0 || *hard == 0) && !reading.settings.is_maui)
     reading.leave_out(pair, "a limit of 0 may stop every job; modelled as no limit");
   if (*soft == 0 && *hard == 0) return;
+  if (throttle.of == Throttle::Of::ProcSeconds || throttle.of == Throttle::Of::Walltime)
+    reading.leave_out(pair, "a limit on the time that jobs have left");
   throttle.hard = *hard > 0 ? *hard : kUnlimited;
   throttle.soft = *soft > 0 ? *soft : throttle.hard;
   throttle.origin = pair.origin();
@@ -183,7 +185,8 @@ class CredentialReader {
         either(queue.default_time, either(own.queue.default_time, usual.queue.default_time));
     const Setting<Count> procs =
         either(own.credential.max_procs_per_job, usual.credential.max_procs_per_job);
-    if (procs.is_set()) lower_to(entry_for(kClass, queue.name, procs.origin).max_procs_per_job, procs);
+    if (procs.is_set())
+      lower_to(entry_for(kClass, queue.name, procs.origin).max_procs_per_job, procs);
   }
 
   MoabCredential& entry_for(CredentialKind kind, const std::string& name, const Origin& origin) {

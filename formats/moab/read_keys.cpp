@@ -83,6 +83,8 @@ void read_keys(const std::vector<Line>& lines, Reading& reading) {
       consider_unmodelled(line, reading);
   }
   read_buckets(lines, reading);
+  if (const auto& fence = reading.settings.node_failure_reserve_time; *fence > 0)
+    reading.site.not_modelled.push_back({*fence.origin, "keeps jobs off a node that has failed"});
 }
 
 }  // namespace sverify::moab

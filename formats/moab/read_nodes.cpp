@@ -200,7 +200,8 @@ class NodeReader {
       }
     }
     if (found.size() == before)
-      reading_.problems.warn(at, excerpt(item) + " names no node", "check it against " + file_.name);
+      reading_.problems.warn(at, excerpt(item) + " names no node",
+                             "check it against " + file_.name);
   }
 
   void charge(const Pair& at, Count matches) {
@@ -251,8 +252,9 @@ class NodeReader {
     NameList& features = shape.features.value;
     std::ranges::sort(features);
     features.erase(std::unique(features.begin(), features.end()), features.end());
-    std::string text = fmt::format("{} {} {} {} {}", *shape.cpus, *shape.real_memory,
-                                   *shape.available, shape.gres_count("gpu"), Names::write(features));
+    std::string text =
+        fmt::format("{} {} {} {} {}", *shape.cpus, *shape.real_memory, *shape.available,
+                    shape.gres_count("gpu"), Names::write(features));
     for (const PartitionId partition : shape.partitions) text += " " + std::to_string(partition);
     return text;
   }

@@ -104,7 +104,8 @@ class QueueReader {
                        reading_.set(setting, *pair, kind);
                    });
     // Maui reads these as attributes of the class.
-    if (const auto pair = take("resources_max.ncpus"); pair && !credential.max_procs_per_job.is_set())
+    if (const auto pair = take("resources_max.ncpus");
+        pair && !credential.max_procs_per_job.is_set())
       reading_.set(credential.max_procs_per_job, *pair, Number{1});
     if (const auto pair = take("priority")) reading_.set(credential.priority, *pair, kSigned);
     for (const bool per_user : {false, true}) {

@@ -33,11 +33,11 @@ struct Reading {
   auto value(const Pair& at, const Kind& kind, std::string_view text) {
     auto result = kind.read(text);
     if (!result) {
-      problems.error(at,
-                     conf::excerpt(at.key) + (text.empty()
-                                                  ? " has no value"
-                                                  : " cannot be '" + conf::excerpt(text) + "'"),
-                     "write " + kind.expected());
+      problems.error(
+          at,
+          conf::excerpt(at.key) +
+              (text.empty() ? " has no value" : " cannot be '" + conf::excerpt(text) + "'"),
+          "write " + kind.expected());
     } else if constexpr (requires { kind.find(text); }) {
       const auto& word = *kind.find(text);
       if (!word.caveat.empty()) leave_out(at, word.caveat);

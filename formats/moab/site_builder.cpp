@@ -59,6 +59,17 @@ TorqueFiles find_torque_files(conf::Folder& folder, const Configuration& configu
   return found;
 }
 
+// Those of Slurm's settings that the properties read under either scheduler.
+void set_shared_settings(const MoabSettings& settings, Site& site) {
+  site.enforce.partition_limits.value = EnforcePartLimits::All;
+  site.scheduler.sched_interval = settings.poll_interval;
+  site.scheduler.bf_interval = settings.poll_interval;
+  site.scheduler.bf_resolution = settings.poll_interval;
+  site.preempt.requeue_delay.value = 0;
+  site.max_job_count.value = kUnlimited;
+  site.max_array_size.value = kUnlimited;
+}
+
 }  // namespace
 
 const TextFile* find_configuration(conf::Folder& folder) {
@@ -81,19 +92,21 @@ bool is_configuration(const TextFile& file) {
   });
 }
 
-Site build_site(const std::shared_ptr<SiteSources>& sources) {
+bool is_for_maui(const SiteSources& sources) {
+  const std::string name = base_name(sources.main->name);
+  return name.find("maui") != std::string::npos ||
+         (name.find("moab") == std::string::npos &&
+          std::ranges::count(sources.folder.names(), "maui.cfg") > 0);
+}
+
+Site build_site(const std::shared_ptr<SiteSources>& sources, bool is_maui) {
   const TextFile& main = *sources->main;
-  const std::string name = base_name(main.name);
-  const bool is_maui = name.find("maui") != std::string::npos ||
-                       (name.find("moab") == std::string::npos &&
-                        std::ranges::count(sources->folder.names(), "maui.cfg") > 0);
   Reading reading;
   reading.settings = default_settings(is_maui);
   Site& site = reading.site;
   site.product = Product::Moab;
   site.sources = sources;
   site.folder = sources->folder.path().empty() ? "." : sources->folder.path();
-  site.enforce.partition_limits.value = EnforcePartLimits::All;
 
   const Configuration configuration = parse_configuration(main, sources->folder, reading.problems);
   const TorqueFiles torque = find_torque_files(sources->folder, configuration);
@@ -116,6 +129,7 @@ Site build_site(const std::shared_ptr<SiteSources>& sources) {
   std::ranges::stable_sort(site.not_modelled, {}, [&](const NotModelled& entry) {
     return std::pair(std::ranges::find(site.files, entry.at.file), entry.at.line);
   });
+  set_shared_settings(reading.settings, site);
   site.warnings = reading.problems.warnings();
   site.moab = std::make_shared<MoabSettings>(std::move(reading.settings));
   return std::move(site);

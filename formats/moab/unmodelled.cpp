@@ -12,7 +12,8 @@ constexpr std::string_view kWithoutBearing =
     "CHECKPOINT* RMTYPE RMHOST RMSERVER RMPORT RMNAME RMNMPORT RMEPORT RMTIMEOUT RMAUTHTYPE "
     "NOTIFICATION* MAILPROGRAM MAILFROM* FEEDBACKPROGRAM TOOLSDIR SPOOLDIR* LOCKFILE DISPLAY* "
     "USESYSLOG USEDATABASE USEJOBREGEX USEMOABJOBID DEFAULTDOMAIN JOBPURGETIME JOBCPURGETIME "
-    "NODEPURGETIME MCSOCKETPROTOCOL RESCTLPOLICY RSVCTLPOLICY EVENT* RECORDEVENTLIST THREADPOOLSIZE "
+    "NODEPURGETIME MCSOCKETPROTOCOL RESCTLPOLICY RSVCTLPOLICY EVENT* RECORDEVENTLIST "
+    "THREADPOOLSIZE "
     "MONGO* INSIGHT* ALLOWROOTJOBS ENABLEPROXY ENABLEMULTIREQJOBS ENABLEHIGHTHROUGHPUT "
     // Components that count only through subweights, which are listed themselves.
     "TARGETWEIGHT TARGWEIGHT USAGEWEIGHT ATTRWEIGHT";
@@ -71,7 +72,8 @@ void list(const std::string& name, const Pair& at, const std::vector<std::string
   reading.leave_out(at, "it may change who starts when");
   const std::string near = nearest_spelling(name, modelled);
   if (!near.empty() && near != name)
-    reading.problems.warn(at, conf::excerpt(name) + " is not recognised", "did you mean " + near + "?");
+    reading.problems.warn(at, conf::excerpt(name) + " is not recognised",
+                          "did you mean " + near + "?");
 }
 
 }  // namespace

@@ -91,7 +91,8 @@ struct Choice {
   std::string expected() const {
     std::string list;
     for (const Word& word : words) {
-      if (word.caveat.empty()) list.append(list.empty() ? "one of " : ", ").append(word.text);
+      if (write(word.value) == word.text)
+        list.append(list.empty() ? "one of " : ", ").append(word.text);
     }
     return list;
   }

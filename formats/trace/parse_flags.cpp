@@ -6,6 +6,7 @@
 #include "formats/spelling.h"
 #include "formats/strings.h"
 #include "formats/trace/flag_values.h"
+#include "formats/trace/qsub.h"
 #include "formats/trace_file.h"
 
 namespace sverify {
@@ -344,13 +345,20 @@ Request parse_flags(const std::vector<std::string>& words, const std::string& fi
 }
 
 Request parse_flags(std::string_view flags, const std::string& file, int line) {
+  return parse_flags(Command::Sbatch, flags, file, line);
+}
+
+Request parse_flags(Command command, std::string_view flags, const std::string& file, int line) {
   if (flags.size() > kMaxFlagBytes) {
     throw InputError(file, line, fmt::format("the flags are longer than {} bytes", kMaxFlagBytes),
                      "shorten them");
   }
   const auto words = words_of(flags);
   if (!words) throw InputError(file, line, "a quote in the flags is not closed", "close it");
-  return parse_flags(*words, file, line);
+  Request request = command == Command::Qsub ? trace::parse_qsub(*words, file, line)
+                                             : parse_flags(*words, file, line);
+  request.command = command;
+  return request;
 }
 
 }  // namespace sverify

@@ -19,18 +19,21 @@ namespace sverify::trace {
 namespace {
 
 constexpr std::size_t kMaxNameBytes = 256;
+constexpr Count kMaxSpikes = 10'000;
 constexpr const char* kShape =
     "a trace has `until: SECONDS` and `jobs:`, a list of {name, at, user, sbatch}";
 
-enum class Place { Document, Top, Jobs, Job, Loop, Names };
+enum class Place { Document, Top, Jobs, Job, Loop, Names, Spikes, Spike };
 
 const std::vector<std::string>& keys_of(Place place) {
-  static const std::vector<std::string> top{"until",  "jobs",     "property",
-                                            "victim", "culprits", "loop"};
-  static const std::vector<std::string> job{"name",   "at",     "user", "runtime",
-                                            "cancel", "sbatch", "srun", "salloc"};
+  static const std::vector<std::string> top{"until",    "jobs", "property", "victim",
+                                            "culprits", "loop", "spikes"};
+  static const std::vector<std::string> job{"name",   "at",   "user",   "runtime", "cancel",
+                                            "sbatch", "srun", "salloc", "qsub"};
   static const std::vector<std::string> loop{"start", "period", "jobs"};
+  static const std::vector<std::string> spike{"node", "at", "duration"};
   if (place == Place::Top) return top;
+  if (place == Place::Spike) return spike;
   return place == Place::Job ? job : loop;
 }
 
@@ -40,7 +43,10 @@ struct Frame {
   std::vector<std::string> seen;
   std::string key;  // whose value comes next
 
-  bool is_map() const { return place == Place::Top || place == Place::Job || place == Place::Loop; }
+  bool is_map() const {
+    return place == Place::Top || place == Place::Job || place == Place::Loop ||
+           place == Place::Spike;
+  }
   bool has(const char* name) const {
     return std::find(seen.begin(), seen.end(), name) != seen.end();
   }
@@ -67,8 +73,7 @@ class Reader : public YAML::EventHandler {
     const std::string key = std::exchange(frames_.back().key, {});
     if (key.empty()) fail("an entry is empty", "fill it in or remove it");
     if (is_command(key)) return set_job(key, "");
-    if (key != "runtime" && key != "cancel" && key != "jobs" && key != "culprits" &&
-        key != "loop") {
+    if (key != "runtime" && key != "cancel" && !is_nested(key)) {
       fail(fmt::format("`{}` has no value", key), "give it one");
     }
   }
@@ -93,6 +98,7 @@ class Reader : public YAML::EventHandler {
     line_ = mark.line + 1;
     const Frame& frame = frames_.back();
     if (frame.key == "jobs" && frame.place == Place::Top) return open(Place::Jobs);
+    if (frame.key == "spikes") return open(Place::Spikes);
     if (frame.key != "jobs" && frame.key != "culprits") misplaced("a list");
     names_ = frame.key == "jobs" ? &trace_.loop->jobs : &trace_.culprits;
     open(Place::Names);
@@ -111,6 +117,11 @@ class Reader : public YAML::EventHandler {
       trace_.jobs.emplace_back();
       flag_bytes_ = 0;
       open(Place::Job);
+    } else if (frame.place == Place::Spikes) {
+      if (std::ssize(trace_.spikes) == kMaxSpikes)
+        fail(fmt::format("the trace has more than {} spikes", kMaxSpikes), "split it");
+      trace_.spikes.emplace_back();
+      open(Place::Spike);
     } else if (frame.key == "loop") {
       trace_.loop.emplace();
       open(Place::Loop);
@@ -125,6 +136,8 @@ class Reader : public YAML::EventHandler {
     if (frame.place == Place::Job) {
       require(frame, "the job", {"name", "at", "user"});
       finish_job(frame);
+    } else if (frame.place == Place::Spike) {
+      require(frame, "the spike", {"node", "at", "duration"});
     } else if (frame.place == Place::Loop) {
       require(frame, "the loop", {"start", "period"});
     } else {
@@ -135,8 +148,17 @@ class Reader : public YAML::EventHandler {
   }
 
  private:
-  static bool is_command(const std::string& key) {
-    return key == "sbatch" || key == "srun" || key == "salloc";
+  static std::optional<Command> command_named(const std::string& key) {
+    for (const Command command : {Command::Sbatch, Command::Srun, Command::Salloc, Command::Qsub}) {
+      if (key == to_string(command)) return command;
+    }
+    return std::nullopt;
+  }
+
+  static bool is_command(const std::string& key) { return command_named(key).has_value(); }
+
+  static bool is_nested(const std::string& key) {
+    return key == "jobs" || key == "culprits" || key == "loop" || key == "spikes";
   }
 
   [[noreturn]] void fail(std::string problem, std::string remedy) const {
@@ -170,10 +192,12 @@ class Reader : public YAML::EventHandler {
     if (frame.place == Place::Names) return names_->push_back(mention(value));
     if (!frame.is_map()) misplaced("plain text");
     if (frame.key.empty()) return set_key(frame, value);
-    if (frame.key == "jobs" || frame.key == "culprits" || frame.key == "loop")
-      misplaced("plain text");
+    if (is_nested(frame.key)) misplaced("plain text");
     const std::string key = std::exchange(frame.key, {});
     if (frame.place == Place::Job) return set_job(key, value);
+    if (key == "node") trace_.spikes.back().node = name(value);
+    if (key == "at") trace_.spikes.back().at = seconds(key, value);
+    if (key == "duration") trace_.spikes.back().duration = seconds(key, value);
     if (key == "until") trace_.until = seconds(key, value);
     if (key == "property") trace_.property = name(value);
     if (key == "victim") trace_.victim = mention(value);
@@ -202,16 +226,16 @@ class Reader : public YAML::EventHandler {
     if (key == "at") job.at = seconds(key, value);
     if (key == "runtime") job.runtime = seconds(key, value);
     if (key == "cancel") job.cancel = seconds(key, value);
-    if (!is_command(key)) return;
-    job.request = parse_flags(value, file_, line_);
+    const std::optional<Command> command = command_named(key);
+    if (!command) return;
+    job.request = parse_flags(*command, value, file_, line_);
     flag_bytes_ = value.size();
-    if (key != "sbatch") job.request.command = key == "srun" ? Command::Srun : Command::Salloc;
   }
 
   void finish_job(const Frame& frame) {
     const TraceJob& job = trace_.jobs.back();
     if (std::count_if(frame.seen.begin(), frame.seen.end(), is_command) > 1) {
-      fail("the job has more than one of sbatch, srun and salloc", "keep one");
+      fail("the job has more than one of sbatch, srun, salloc and qsub", "keep one");
     }
     if (job.cancel && *job.cancel < job.at) {
       fail("the job is cancelled before it is submitted",

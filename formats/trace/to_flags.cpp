@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "formats/trace/qsub.h"
 #include "formats/trace_file.h"
 #include "model/duration.h"
 #include "model/hostlist.h"
@@ -133,12 +134,16 @@ void write_timing(const Request& request, FlagWriter& out) {
 }  // namespace
 
 std::string_view to_string(Command command) {
-  if (command == Command::Sbatch) return "sbatch";
-  return command == Command::Srun ? "srun" : "salloc";
+  constexpr std::string_view kNames[] = {"sbatch", "srun", "salloc", "qsub"};
+  return kNames[static_cast<int>(command)];
 }
 
 std::string to_flags(const Request& request) {
   FlagWriter out;
+  if (request.command == Command::Qsub) {
+    for (const std::string& word : trace::qsub_words(request)) out.value("", word);
+    return std::move(out).text();
+  }
   out.value("-p ", comma_list(request.partitions, [](const std::string& name) { return name; }));
   out.value("-A ", request.account);
   out.value("-q ", request.qos);

@@ -34,6 +34,14 @@ std::string write_trace(const Trace& trace) {
     write_names(out, "jobs", trace.loop->jobs);
     out << YAML::EndMap;
   }
+  if (!trace.spikes.empty()) {
+    out << "spikes" << YAML::BeginSeq;
+    for (const LoadSpike& spike : trace.spikes) {
+      out << YAML::Flow << YAML::BeginMap << "node" << spike.node << "at" << spike.at << "duration"
+          << spike.duration << YAML::EndMap;
+    }
+    out << YAML::EndSeq;
+  }
   out << "until" << trace.until << "jobs" << YAML::BeginSeq;
   for (const TraceJob& job : trace.jobs) write_job(out, job);
   out << YAML::EndSeq << YAML::EndMap;
