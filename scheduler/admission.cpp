@@ -66,9 +66,12 @@ bool only_lists_bar(const Site& site, const Entry& entry) {
 }  // namespace
 
 void Admission::admit(Job& job, JobRecord& record) {
+  admit(job, record, submit(site_, job.trace->user, job.request()));
+}
+
+void Admission::admit(Job& job, JobRecord& record, Submission submission) {
   const Request& request = job.request();
   job.user = users_.try_emplace(job.trace->user, users_.size()).first->second;
-  Submission submission = submit(site_, job.trace->user, request);
   record.name = job.trace->name;
   record.user = job.trace->user;
   record.account = request.account;

@@ -15,10 +15,13 @@ class Admission {
   explicit Admission(const Cluster& cluster) : cluster_(cluster), site_(cluster.site()) {}
 
   void admit(Job& job, JobRecord& record);
+  // For a job that slurmctld has already taken, whatever it would say to it today.
+  void admit(Job& job, JobRecord& record, Submission submission);
 
   const std::map<Pool, int>& pools() const { return pools_; }
   // By pool id: whether some job's limit counts in it.
   const std::vector<bool>& limited() const { return limited_; }
+  std::map<std::pair<int, Credentials>, Terms>& terms() { return terms_; }
 
  private:
   Entry entry_of(Job& job, QueueEntry&& queued);

@@ -70,7 +70,7 @@ void preempt_for(State& state, Job& job, const Allocations& victims, Pass pass) 
   for (const Allocation* victim : victims) ids.push_back(victim->job().id);
   hold(state, job, {Reason::Resources}, pass, [&] { return Cause{"PRE-10", ids}; });
   const Seconds pause = *state.site.kill_wait + *state.site.message_timeout;
-  if (job.preempted_at > state.now - pause) return;
+  if (job.role != Role::Real || job.preempted_at > state.now - pause) return;
   job.preempted_at = state.now;
   job.preempted_in_pass = state.passes;
   state.alarms.push(state.now + pause);
@@ -82,6 +82,18 @@ void preempt_for(State& state, Job& job, const Allocations& victims, Pass pass) 
     state.options.observer->before_preemption(View(state, state.now), job.id, fresh);
   }
   for (const JobId id : ids) preempt_job(state, state.jobs[id], job.id);
+}
+
+// Notes what the job would get, and changes nothing.
+Outcome rehearse(const State& state, const Entry& entry, const Selection& selection, Pass pass) {
+  Job& job = *entry.job;
+  if (job.role == Role::Follower) return Outcome::Busy;
+  job.rehearsal = std::make_unique<Rehearsal>(
+      Rehearsal{&entry, pass, selection.placement.nodes(state.cluster.size()).list(), {}});
+  for (const Allocation* victim : selection.victims) {
+    job.rehearsal->victims.push_back(victim->job().id);
+  }
+  return Outcome::Started;
 }
 
 }  // namespace
@@ -178,13 +190,14 @@ Outcome attempt_start(State& state, Entry& entry, const Bits& available, Minutes
       return Outcome::OverLimit;
     }
   }
+  if (selection->victims.empty() && selection->supposed && !*state.site.preempt.gang) {
+    return fail(state, entry, usable, time_limit, pass);
+  }
+  if (job.role != Role::Real) return rehearse(state, entry, *selection, pass);
   for (const Allocation* victim : selection->suspended) victim->job().keeps_end = true;
   if (!selection->victims.empty()) {
     preempt_for(state, job, selection->victims, pass);
     return Outcome::Busy;
-  }
-  if (selection->supposed && !*state.site.preempt.gang) {
-    return fail(state, entry, usable, time_limit, pass);
   }
   std::unique_ptr<Allocation> allocation = lay_out(scene, entry, selection->placement);
   allocation->time_limit = time_limit;

@@ -67,6 +67,8 @@ class Cycle {
       }
       if (ended_by_ != nullptr) {
         drop(entry, "BF-8", ended_by_->origin);
+      } else if (entry.job->role == Role::Probe) {
+        try_probe(entry);
       } else {
         try_tasks(entry);
       }
@@ -82,7 +84,7 @@ class Cycle {
   }
 
  private:
-  Seconds rounded_down(Seconds time) const { return time - time % resolution_; }
+  Seconds rounded_down(Seconds time) const { return time - (time + state_.epoch) % resolution_; }
   Seconds rounded_end(Seconds time) const {
     const bool up = has(site_.release, Behaviour::ReservationEndRoundsUp);
     return rounded_down(up ? time + resolution_ - 1 : time);
@@ -178,6 +180,16 @@ class Cycle {
     }
   }
 
+  // On a copy, so that it takes no count and no nodes from the jobs after it.
+  void try_probe(Entry& entry) {
+    if (entry.job->rehearsal) return;
+    std::map<const Job*, Plan> plans = std::exchange(plans_, {});
+    Cycle trial(*this);
+    trial.try_entry(entry);
+    plans_ = std::move(plans);
+    plans_.merge(trial.plans_);
+  }
+
   Step try_entry(Entry& entry) {
     if (entry.barred && !allows_qos(site_, entry.partition_id(), entry.credentials.qos)) {
       hold_as_barred(state_, entry, Pass::Backfill);
@@ -216,7 +228,8 @@ class Cycle {
     if (*settings_.bf_one_resv_per_job && planned_.contains(entry.job)) {
       setting = settings_.bf_one_resv_per_job.origin;
     }
-    search.now_only = setting.has_value();
+    search.now_only =
+        setting.has_value() || (entry.job->role == Role::Probe && !state_.explains(*entry.job));
     search.now_only_by = setting.value_or(nullptr);
   }
 
@@ -257,7 +270,7 @@ class Cycle {
     search.open = std::move(opening.nodes &= *entry.eligible);
     const bool enough = opening.has_licenses && search.open.count() >= entry.demand.min_nodes &&
                         (!entry.required || entry.required->within(search.open));
-    if (trial == now_ && state_.options.explain) explain_reserved(search);
+    if (trial == now_ && state_.explains(*entry.job)) explain_reserved(search);
     return enough;
   }
 
@@ -404,7 +417,7 @@ class Cycle {
 
   Step drop(const Entry& entry, const char* rule, const Origin& setting = {},
             Seconds start = kNever) {
-    if (!state_.options.explain) return Step::Dropped;
+    if (!state_.explains(*entry.job)) return Step::Dropped;
     plans_.try_emplace(entry.job, Plan{now_, start, {}, rule});
     const bool unseen = setting && start == kNever && !state_.causes.contains(entry.job->id);
     if (unseen && fits_now(entry))

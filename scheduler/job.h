@@ -124,6 +124,20 @@ struct Reason {
   bool is_limit() const { return limit != nullptr && limit->feeds_back; }
 };
 
+// What a probe would have got, had it been a real job.
+struct Rehearsal {
+  const Entry* entry = nullptr;
+  Pass pass = Pass::Main;
+  std::vector<NodeId> nodes;
+  std::vector<JobId> victims;  // that it would preempt first
+};
+
+enum class Role {
+  Real,
+  Probe,     // each pass tries it in its turn, and then goes on as if it were not there
+  Follower,  // ranks below the job that the probes stand for: it blocks and reserves, never starts
+};
+
 enum class Phase { Unsubmitted, Pending, Running, Completing, Finished };
 
 struct Job {
@@ -164,6 +178,9 @@ struct Job {
   bool keeps_end = false;  // it was chosen as a victim, so suspension does not extend its time
   bool requeued = false;
   bool succeeded = false;
+
+  Role role = Role::Real;
+  std::unique_ptr<Rehearsal> rehearsal;  // of a probe that would start
 
   const Request& request() const { return trace->request; }
   bool pending() const { return phase == Phase::Pending; }

@@ -201,6 +201,43 @@ std::unique_ptr<Allocation> lay_out(const Scene& scene, const Entry& entry,
   return allocation;
 }
 
+std::unique_ptr<Allocation> lay_out(const Scene& scene, const Entry& entry,
+                                    const std::vector<NodeShare>& shares) {
+  const Cluster& cluster = scene.cluster;
+  const Site& site = cluster.site();
+  auto allocation = std::make_unique<Allocation>();
+  allocation->entry = &entry;
+  allocation->charge.resize(site.tres->size());
+  allocation->nodes = Bits(cluster.size());
+  for (const NodeShare& share : shares) {
+    const Segment& segment = cluster.segments()[cluster.segment_at(share.node)];
+    const NodeClass& node = site.node_classes[segment.node_class];
+    Holding holding{
+        .begin = share.node,
+        .end = share.node + 1,
+        .cpus = share.cpus,
+        .core_count = std::min(ceil_div(share.cpus, node.cpus_per_core()), node.usable_cores()),
+        .memory = entry.demand.tracks_memory ? share.memory : 0,
+        .gres = pick_devices(scene, segment, share.gres, {})};
+    if (cluster.names_cores()) {
+      Bits open = open_cores(scene, entry, segment, {});
+      if (open.count() < holding.core_count && may_share_cores(site, entry)) {
+        allocation->shares_cores = true;
+        open = open_cores(Scene{.cluster = cluster, .empty = true}, entry, segment, {});
+      }
+      holding.cores = pick_cores(node, entry.demand, holding, open, true);
+    }
+    add_to_claim(site, *allocation, {holding.begin, holding.end, &segment},
+                 {holding.core_count, share.cpus, share.memory, typed_gres(site, holding)});
+    allocation->holdings.push_back(std::move(holding));
+  }
+  allocation->first_node = shares.front().node;
+  allocation->last_node = shares.back().node;
+  allocation->charge =
+      job_charge(site, entry.partition_id(), entry.demand, std::move(allocation->charge));
+  return allocation;
+}
+
 Claim claim_of(const Scene& scene, const Entry& entry, const Placement& placement) {
   const Site& site = scene.cluster.site();
   Claim claim{TresVector(site.tres->size()), Bits(scene.cluster.size())};

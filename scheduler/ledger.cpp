@@ -103,22 +103,52 @@ const BoundLimit* Ledger::stops_accrual(const Terms& terms) const {
 
 const BoundLimit* Ledger::stops_before_selection(const Entry& entry, Minutes time_limit,
                                                  const PastUse& past) const {
-  return first_limit(*entry.terms, [&](const BoundLimit& limit) {
-    switch (limit.kind) {
-      case GrpJobs:
-      case MaxJobsPerUser:
-      case MaxJobsPerAccount:
-        return static_cast<Count>(members(limit.pool_id).size()) >= limit.value;
-      case MaxWall:
-        return time_limit > limit.value;
-      case GrpWall: {
-        const auto used = static_cast<Count>(whole_minutes(past.wall_seconds(limit.pool_id)));
-        return used >= limit.value || (*site_->enforce.safe && used + time_limit > limit.value);
-      }
-      default:
-        return false;
+  return first_limit(*entry.terms,
+                     [&](const BoundLimit& limit) { return stops_early(limit, time_limit, past); });
+}
+
+bool Ledger::stops_early(const BoundLimit& limit, Minutes time_limit, const PastUse& past) const {
+  switch (limit.kind) {
+    case GrpJobs:
+    case MaxJobsPerUser:
+    case MaxJobsPerAccount:
+      return static_cast<Count>(members(limit.pool_id).size()) >= limit.value;
+    case MaxWall:
+      return time_limit > limit.value;
+    case GrpWall: {
+      const auto used = static_cast<Count>(whole_minutes(past.wall_seconds(limit.pool_id)));
+      return used >= limit.value || (*site_->enforce.safe && used + time_limit > limit.value);
     }
-  });
+    default:
+      return false;
+  }
+}
+
+bool Ledger::stops(const BoundLimit& limit, const Proposal& proposal, const PastUse& past) const {
+  return limit.tres == kNone ? stops_early(limit, proposal.time_limit, past)
+                             : exceeds(limit, proposal, past);
+}
+
+Count Ledger::use_of(const BoundLimit& limit, const PastUse& past) const {
+  if (limit.pool_id == kNone) return 0;
+  const PoolUse& use = pools_[limit.pool_id];
+  if (counts_tres(limit.kind)) {
+    const bool distinct = limit.tres == kNode && has(site_->release, Behaviour::DistinctNodeLimits);
+    return distinct ? nodes_of(limit.pool_id).count() : use.tres[limit.tres];
+  }
+  switch (limit.kind) {
+    case GrpSubmitJobs:
+    case MaxSubmitJobsPerUser:
+    case MaxSubmitJobsPerAccount:
+      return use.submitted;
+    case GrpWall:
+      return static_cast<Count>(whole_minutes(past.wall_seconds(limit.pool_id)));
+    case GrpTresMins:
+      return static_cast<Count>(whole_minutes(past.seconds(limit.pool_id, limit.tres)));
+    default:
+      return limit.tres == kNone ? std::ssize(use.members)
+                                 : static_cast<Count>(run_minutes(limit, past));
+  }
 }
 
 const BoundLimit* Ledger::stops_after_selection(const Proposal& proposal,

@@ -38,6 +38,12 @@ class Ledger {
   // The licence that is short, or kNone.
   int short_license(const Entry& entry) const;
 
+  Count licenses_in_use(int license) const { return licenses_[license]; }
+  // Whether this one limit is in the way, before or after selection.
+  bool stops(const BoundLimit& limit, const Proposal& proposal, const PastUse& past) const;
+  // What counts against it now, in its own unit.
+  Count use_of(const BoundLimit& limit, const PastUse& past) const;
+
   // LIM-8: the nodes that the job's groups with a node limit already use.
   std::optional<Bits> group_nodes(const Terms& terms) const;
   const std::vector<const Allocation*>& members(int pool) const { return pools_[pool].members; }
@@ -54,6 +60,7 @@ class Ledger {
 
   const Bits& nodes_of(int pool) const;
   double run_minutes(const BoundLimit& limit, const PastUse& past) const;
+  bool stops_early(const BoundLimit& limit, Minutes time_limit, const PastUse& past) const;
   bool exceeds_count(const BoundLimit& limit, const Proposal& proposal) const;
   bool exceeds(const BoundLimit& limit, const Proposal& proposal, const PastUse& past) const;
 

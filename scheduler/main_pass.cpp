@@ -22,6 +22,10 @@ class MainPass {
   PassReport run() {
     const std::vector<Entry*> order = state_.queue.in_order();
     for (Entry* entry : order) {
+      if (entry->job->role == Role::Probe) {
+        if (!entry->job->rehearsal) MainPass(*this).try_entry(*entry);
+        continue;
+      }
       // An array is tried again after each task that starts.
       while (!ended_ && entry->job->queued && try_entry(*entry)) ++started_;
       if (ended_) break;

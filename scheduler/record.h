@@ -20,7 +20,7 @@ void record_cause(State& state, Job& job, Pass pass, Cause cause);
 template <class CauseOf>
 void hold(State& state, Job& job, Reason reason, Pass pass, CauseOf cause) {
   set_reason(state, job, reason);
-  if (state.options.explain) record_cause(state, job, pass, cause());
+  if (state.explains(job)) record_cause(state, job, pass, cause());
 }
 
 void hold_on_limit(State& state, Job& job, const BoundLimit& limit, Pass pass, const char* rule);

@@ -15,8 +15,7 @@ namespace {
 // Plays a trace. Within one second: scripts end, then come cancellations, submissions and timers.
 class Player {
  public:
-  Player(const Site& site, const Trace& trace, const SimulateOptions& options)
-      : state_(site, trace, options), timers_(state_), until_(trace.until) {
+  explicit Player(State& state) : state_(state), timers_(state), until_(state.timeline.until) {
     for (const Job& job : state_.jobs) {
       arrivals_.emplace(std::max<Seconds>(job.trace->at, 0), job.id);
       if (job.trace->cancel)
@@ -24,7 +23,7 @@ class Player {
     }
   }
 
-  Timeline play() && {
+  void play() {
     timers_.advance_to(0);
     // The nodes register at time zero.
     state_.updated_at = 0;
@@ -43,7 +42,6 @@ class Player {
       timers_.advance_to(next);
     }
     state_.close_stretch(std::max(until_, state_.now));
-    return std::move(state_.timeline);
   }
 
  private:
@@ -102,7 +100,7 @@ class Player {
     return std::clamp(next, state_.now + 1, std::max(until_, state_.now) + 1);
   }
 
-  State state_;
+  State& state_;
   Timers timers_;
   const Seconds until_;
   Agenda arrivals_;
@@ -110,10 +108,15 @@ class Player {
 };
 
 }  // namespace
+
+void play(State& state) { Player(state).play(); }
+
 }  // namespace scheduler
 
 Timeline simulate(const Site& site, const Trace& trace, const SimulateOptions& options) {
-  return scheduler::Player(site, trace, options).play();
+  scheduler::State state(site, trace, options);
+  scheduler::play(state);
+  return std::move(state.timeline);
 }
 
 }  // namespace sverify

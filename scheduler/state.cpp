@@ -24,13 +24,24 @@ State::State(const Site& site, const Trace& trace, const SimulateOptions& option
   timeline.until = trace.until;
   timeline.phase = options.phase;
   timeline.jobs.resize(trace.jobs.size());
-  bool limits_decay = false;
   for (const TraceJob& traced : trace.jobs) {
     Job& job = jobs.emplace_back();
     job.id = static_cast<JobId>(jobs.size()) - 1;
     job.trace = &traced;
     admission.admit(job, record(job));
     has_interactive_jobs |= traced.request.interactive();
+  }
+  open_books();
+  for (const Reservation& reservation : site.reservations) {
+    for (const Seconds time : {reservation.start, reservation.end, reservation.end + 1}) {
+      alarms.push(time);
+    }
+  }
+}
+
+void State::open_books() {
+  bool limits_decay = false;
+  for (const Job& job : jobs) {
     for (const Entry& entry : job.entries) {
       has_limits |= !entry.terms->limits.empty();
       limits_decay |= entry.terms->limits_decay;
@@ -41,11 +52,6 @@ State::State(const Site& site, const Trace& trace, const SimulateOptions& option
   past =
       PastUse(site, admission.pools().size(), boot, limits_decay || formula.fair_share().in_use());
   fair_factors = formula.fair_share().factors(past, past);
-  for (const Reservation& reservation : site.reservations) {
-    for (const Seconds time : {reservation.start, reservation.end, reservation.end + 1}) {
-      alarms.push(time);
-    }
-  }
 }
 
 void State::will_change() {

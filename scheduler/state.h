@@ -33,6 +33,8 @@ struct State {
   const SimulateOptions& options;
   const Seconds boot;  // when the daemon started; its timers count from here
   Seconds now = 0;
+  Seconds epoch = 0;    // the wall clock at time zero, by which backfill rounds (BF-6)
+  JobId focus = kNone;  // if set, the one job whose waits are explained
   Timeline timeline;
 
   std::deque<Job> jobs;  // by JobId
@@ -77,9 +79,17 @@ struct State {
   std::map<JobId, Wait> causes;
 
   JobRecord& record(const Job& job) { return timeline.jobs[job.id]; }
+  bool explains(const Job& job) const {
+    return options.explain && (focus == kNone || focus == job.id);
+  }
+  // Once all jobs are admitted, which fixes the pools that they count in.
+  void open_books();
   // Call before any change to the jobs or their order: the observer sees the stretch that ends.
   void will_change();
   void close_stretch(Seconds next);
 };
+
+// Runs from time zero to Timeline::until, or until the observer is done.
+void play(State& state);
 
 }  // namespace sverify::scheduler
