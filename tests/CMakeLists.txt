@@ -12,6 +12,17 @@ foreach(layer model formats replay scheduler encoder policies verifier report cl
   endif()
 endforeach()
 
+# tests/soundness/ checks verdicts on random sites: a few here, thousands when run by hand.
+file(GLOB sources CONFIGURE_DEPENDS soundness/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(random_sites STATIC ${sources})
+target_include_directories(random_sites PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(random_sites PUBLIC sverify_verifier)
+target_link_libraries(test_verifier PRIVATE random_sites)
+add_executable(soundness soundness/main.cpp)
+target_link_libraries(soundness PRIVATE random_sites Boost::program_options)
+add_test(NAME soundness COMMAND soundness --sites 12)
+
 # tests/commands/test_*.py drive the built program as a user does.
 file(GLOB scripts CONFIGURE_DEPENDS commands/test_*.py)
 foreach(script ${scripts})

@@ -1,0 +1,86 @@
+#include "soundness/assumptions.h"
+
+#include <algorithm>
+
+#include "policies/properties.h"
+#include "policies/watch.h"
+#include "scheduler/simulate.h"
+
+namespace sverify::testing {
+namespace {
+
+bool compete(const ClusterView& cluster, JobId victim, JobId other) {
+  const Site& site = cluster.site();
+  const Credentials& own = cluster.entry(victim).credentials;
+  const Credentials& theirs = cluster.entry(other).credentials;
+  const std::vector<Pool> pools = charged_pools(site, theirs);
+  const std::vector<EffectiveLimit> limits = effective_limits(site, own);
+  return site.overlap(own.partition, theirs.partition) ||
+         !cluster.request(other).licenses.empty() ||
+         std::any_of(limits.begin(), limits.end(), [&](const EffectiveLimit& limit) {
+           return std::find(pools.begin(), pools.end(), limit.pool) != pools.end();
+         });
+}
+
+// Watches the victim's standing from `from` to `until`.
+class Standing : public Observer {
+ public:
+  Standing(const Trace& trace, Seconds from, Seconds until)
+      : trace_(trace), from_(from), until_(until) {}
+
+  void before_start(const ClusterView& cluster, JobId, Pass) override { settled(cluster, kNever); }
+
+  void settled(const ClusterView& cluster, Seconds next) override {
+    if (next <= from_ || cluster.now() > until_) return;
+    for (const JobId victim : watched_jobs(cluster, trace_)) {
+      for (const JobId other : cluster.pending()) {
+        if (other == victim) continue;
+        outranked |=
+            cluster.outranks(other, victim) && (trace_.loop || compete(cluster, victim, other));
+        outranked |= trace_.loop && *cluster.site().priority.weight_age > 0 &&
+                     cluster.priority(other) == cluster.priority(victim);
+      }
+      WhatIf alone{.gone = cluster.running()};
+      std::erase_if(alone.gone, [&](JobId other) {
+        return cluster.record(other).user != cluster.record(victim).user;
+      });
+      own_limit |= !alone.gone.empty() &&
+                   !effective_limits(cluster.site(), cluster.entry(victim).credentials).empty();
+    }
+  }
+
+  bool outranked = false;
+  bool own_limit = false;  // a job of its own user runs, and it has limits
+
+ private:
+  const Trace& trace_;
+  const Seconds from_;
+  const Seconds until_;
+};
+
+// A loop shows a few turns, and the victim might be saved by its age in later ones.
+bool lasts_at_any_age(const Site& site, const Trace& trace, const Harm& harm) {
+  const Timeline relieved = simulate(site, without_culprits(trace), {.explain = false});
+  return starvation()->convincing({site, Suspect{}, trace, Timeline{}, relieved, harm});
+}
+
+}  // namespace
+
+bool assumes(const PropertyResult& result, const std::string& name) {
+  return std::any_of(result.assumptions.begin(), result.assumptions.end(),
+                     [&](const std::string& text) { return text.starts_with(name + ":"); });
+}
+
+bool is_assumed_away(const PropertyResult& result, const Site& site, const Trace& trace,
+                     const Harm& harm) {
+  Standing standing(trace, trace.loop ? harm.at : 0, trace.loop ? kNever : harm.at);
+  simulate(site, trace,
+           {.exact_estimates = assumes(result, "exact-estimates"),
+            .explain = false,
+            .observer = &standing});
+  return (assumes(result, "stays-first") && standing.outranked) ||
+         (assumes(result, "own-jobs") && standing.own_limit) ||
+         (trace.loop && !lasts_at_any_age(site, trace, harm));
+}
+
+}  // namespace sverify::testing

@@ -1,0 +1,181 @@
+#include "soundness/audit.h"
+
+#include <algorithm>
+
+#include "formats/case_writer.h"
+#include "formats/trace_file.h"
+#include "policies/properties.h"
+#include "policies/watch.h"
+#include "scheduler/simulate.h"
+#include "soundness/assumptions.h"
+#include "soundness/traces.h"
+#include "verifier/check.h"
+
+namespace sverify::testing {
+namespace {
+
+constexpr int kRandomQueues = 30;
+constexpr int kRandomLoops = 10;
+
+// Several monitors on one run.
+class Panel : public Observer {
+ public:
+  void before_start(const ClusterView& cluster, JobId job, Pass pass) override {
+    for (const auto& monitor : monitors) monitor->before_start(cluster, job, pass);
+  }
+  void after_start(const ClusterView& cluster, JobId job, Pass pass) override {
+    for (const auto& monitor : monitors) monitor->after_start(cluster, job, pass);
+  }
+  void before_preemption(const ClusterView& cluster, JobId preemptor,
+                         const std::vector<JobId>& victims) override {
+    for (const auto& monitor : monitors) monitor->before_preemption(cluster, preemptor, victims);
+  }
+  void settled(const ClusterView& cluster, Seconds next) override {
+    for (const auto& monitor : monitors) monitor->settled(cluster, next);
+  }
+
+  std::vector<std::unique_ptr<Monitor>> monitors;
+};
+
+Properties parts_of(const std::string& id) {
+  Properties parts = built_in_properties();
+  std::erase_if(parts, [&](const auto& part) { return part->id() != id; });
+  return parts;
+}
+
+// A verdict that no trace has spoken against yet.
+struct Claim {
+  const PropertyResult* result;
+  Properties parts;
+  bool broken = false;
+};
+
+// The search reports only what happens at every timer phase, and with Slurm's own estimates.
+bool is_reportable(const Property& part, const Site& site, const Trace& trace) {
+  constexpr Seconds kPhases[] = {0, 17, 41};
+  return std::all_of(std::begin(kPhases), std::end(kPhases), [&](Seconds phase) {
+    return watch(part, site, trace, {.phase = phase}).harm.has_value();
+  });
+}
+
+// A monitor keeps only the first harm, which may be assumed away, so each job is watched alone.
+std::optional<Trace> against(const PropertyResult& result, const Property& part, const Site& site,
+                             Trace trace) {
+  const bool exact = assumes(result, "exact-estimates");
+  for (const TraceJob& job : trace.jobs) {
+    if (trace.loop && job.name != trace.victim) continue;
+    trace.victim = job.name;
+    const std::optional<Harm> harm = watch(part, site, trace, {.exact_estimates = exact}).harm;
+    if (harm && !is_assumed_away(result, site, trace, *harm) &&
+        (result.verdict != Verdict::Bounded || is_reportable(part, site, trace)))
+      return trace;
+  }
+  return std::nullopt;
+}
+
+// From the files that --save-traces writes, with nothing kept of the run that confirmed it.
+bool happens_again(const Finding& finding) {
+  std::vector<TextFile> files = case_files(*finding.site, finding.trace);
+  const Trace trace = read_trace(files.back());
+  files.pop_back();
+  const Site site = read_site(files, {.release = finding.site->release});
+  const Properties parts = parts_of(finding.property);
+  const auto same_start = [](const JobRecord& first, const JobRecord& second) {
+    return first.start() == second.start();
+  };
+  return std::any_of(parts.begin(), parts.end(), [&](const auto& part) {
+    const Watched run = watch(*part, site, trace);
+    return run.harm && run.timeline.jobs[run.harm->victim].name == finding.trace.victim &&
+           std::ranges::equal(run.timeline.jobs, finding.timeline.jobs, same_start) &&
+           (trace.culprits.empty() || !watch(*part, site, without_culprits(trace)).harm);
+  });
+}
+
+class Auditor {
+ public:
+  Auditor(const Site& site, const CheckResult& answer, Totals& totals)
+      : site_(site), totals_(totals) {
+    ++totals.sites;
+    for (const PropertyResult& result : answer.results) {
+      ++totals.properties[result.property].verdicts[static_cast<int>(result.verdict)];
+      if (result.verdict != Verdict::Unknown)
+        claims_.push_back({&result, parts_of(result.property)});
+      exact_ |= assumes(result, "exact-estimates");
+    }
+    for (const Finding& finding : answer.findings) {
+      ++totals.causes[finding.cause];
+      if (!happens_again(finding)) fail(Fault::Unconfirmed, finding.property, finding.trace);
+    }
+  }
+
+  // Only starvation needs a loop, and it needs nothing else.
+  void run(const Trace& trace, bool enumerated) {
+    Panel panel;
+    std::vector<std::pair<Claim*, const Property*>> watchers;
+    for (Claim& claim : claims_) {
+      if (claim.broken || trace.loop.has_value() != (claim.result->property == "starvation"))
+        continue;
+      for (const auto& part : claim.parts) {
+        panel.monitors.push_back(part->monitor(site_, trace));
+        watchers.emplace_back(&claim, part.get());
+      }
+    }
+    if (watchers.empty()) return;
+    ++(enumerated ? totals_.enumerated : totals_.random);
+    // Random queues take Slurm's own estimates, which only the overtaking proof assumes away.
+    const bool exact = exact_ && (enumerated || trace.loop || totals_.random % 2 == 0);
+    const Timeline timeline =
+        simulate(site_, trace, {.exact_estimates = exact, .explain = false, .observer = &panel});
+    for (std::size_t i = 0; i < watchers.size(); ++i) {
+      const auto [claim, part] = watchers[i];
+      if (claim->broken || !panel.monitors[i]->harm(timeline)) continue;
+      if (const std::optional<Trace> witness = against(*claim->result, *part, site_, trace))
+        break_claim(*claim, *witness, enumerated);
+    }
+  }
+
+  std::vector<Failure> failures;
+
+ private:
+  void fail(Fault fault, const std::string& property, const Trace& trace) {
+    ++totals_.properties[property].faults[static_cast<int>(fault)];
+    failures.push_back({fault, property, trace});
+  }
+
+  void break_claim(Claim& claim, const Trace& witness, bool enumerated) {
+    claim.broken = true;
+    const PropertyResult& result = *claim.result;
+    if (result.verdict == Verdict::Violated) {
+      ++totals_.properties[result.property].caught;
+    } else if (result.verdict != Verdict::Bounded) {
+      fail(Fault::FalseProof, result.property, witness);
+    } else if (enumerated) {
+      fail(Fault::Missed, result.property, witness);
+    } else {
+      ++totals_.properties[result.property].beyond_bounds;
+    }
+  }
+
+  const Site& site_;
+  Totals& totals_;
+  std::vector<Claim> claims_;
+  bool exact_ = false;
+};
+
+}  // namespace
+
+std::vector<Failure> audit(const Family& family, const SiteText& text, const NameList& properties,
+                           Dice& dice, Totals& totals) {
+  const Site site = text.read();
+  const CheckResult answer =
+      check(site, {.properties = properties, .strict = text.strict, .fixes = false, .jobs = 1});
+  Auditor auditor(site, answer, totals);
+  Traces traces(family, site, dice, text.strict);
+  for (const Trace& trace : traces.all_queues()) auditor.run(trace, true);
+  for (const Trace& trace : traces.all_loops()) auditor.run(trace, true);
+  for (int round = 0; round < kRandomQueues; ++round) auditor.run(traces.random_queue(), false);
+  for (int round = 0; round < kRandomLoops; ++round) auditor.run(traces.random_loop(), false);
+  return std::move(auditor.failures);
+}
+
+}  // namespace sverify::testing
