@@ -108,6 +108,21 @@ class SiteBuilder {
     if (const TextFile* file = beside("scontrol.txt")) {
       commands_ = read_scontrol_commands(*file, site_, problems_);
     }
+    if (!sources_.snapshot.empty()) apply_saved_state();
+  }
+
+  // Saved output beside a slurm.conf tells which nodes are down and which are reserved.
+  void apply_saved_state() {
+    Problems gaps(false);
+    Snapshot snapshot = read_snapshot(sources_.snapshot, gaps);
+    if (!release_) release_ = snapshot.release;
+    commands_ = {.reservations = std::move(snapshot.reservations)};
+    zero_ = snapshot.taken;
+    for (const Statement& line : snapshot.statements) {
+      const Pair* state = line.scope == Scope::Node ? line.find("State") : nullptr;
+      if (state != nullptr && state->value == "DOWN")
+        commands_.node_updates.push_back({Scope::Global, {line.head(), *state}});
+    }
   }
 
   void translate_snapshot() {

@@ -74,6 +74,21 @@ std::string state_word(std::string_view shown) {
   return word;
 }
 
+// "187.50G" in `TRES=cpu=32,mem=187.50G`, in megabytes; other entries as they stand.
+Count amount_of(const ScontrolRecord& record, std::string_view tres, const char* key = "TRES") {
+  const Pair* list = record.find(key);
+  for (const Pair& entry : list == nullptr ? std::vector<Pair>() : options_of(*list)) {
+    if (!same_word(entry.key, tres)) continue;
+    double amount = 0;
+    const char* unit =
+        std::from_chars(entry.value.data(), entry.value.data() + entry.value.size(), amount).ptr;
+    const auto power = static_cast<int>(std::string_view("gtp").find(lower(*unit)) + 1);
+    amount = std::ldexp(amount, 10 * power);
+    return amount >= 0 && amount < kUnlimited ? static_cast<Count>(amount) : 0;
+  }
+  return 0;
+}
+
 Statement node_statement(const ScontrolRecord& record) {
   Statement line{Scope::Node, {record.head()}};
   for (const Pair& pair : record.pairs) {
@@ -97,22 +112,13 @@ Statement node_statement(const ScontrolRecord& record) {
       add_setting(pair, Scope::Node, line.pairs);
     }
   }
-  return line;
-}
-
-// "187.50G" in `TRES=cpu=32,mem=187.50G`, in megabytes; other entries as they stand.
-Count amount_of(const ScontrolRecord& partition, std::string_view tres) {
-  const Pair* list = partition.find("TRES");
-  for (const Pair& entry : list == nullptr ? std::vector<Pair>() : options_of(*list)) {
-    if (!same_word(entry.key, tres)) continue;
-    double amount = 0;
-    const char* unit =
-        std::from_chars(entry.value.data(), entry.value.data() + entry.value.size(), amount).ptr;
-    const auto power = static_cast<int>(std::string_view("gtp").find(lower(*unit)) + 1);
-    amount = std::ldexp(amount, 10 * power);
-    return amount >= 0 && amount < kUnlimited ? static_cast<Count>(amount) : 0;
+  // Gres can be blank on a node whose GPUs are counted.
+  const Count gpus = record.find("Gres") == nullptr ? amount_of(record, "gres/gpu", "CfgTRES") : 0;
+  if (gpus > 0) {
+    line.pairs.push_back(
+        restated(*record.find("CfgTRES"), Scope::Node, "Gres", fmt::format("gpu:{}", gpus)));
   }
-  return 0;
+  return line;
 }
 
 class Translator {
@@ -259,6 +265,10 @@ class Translator {
         members.try_emplace(name, list, NameList())
             .first->second.second.push_back(node.head().value);
       }
+    }
+    if (members.empty()) {  // old releases do not show them
+      members["all"].first = &nodes_.front().head();
+      for (const ScontrolRecord& node : nodes_) members["all"].second.push_back(node.head().value);
     }
     for (const auto& [name, entry] : members) {
       snapshot_.statements.push_back(
