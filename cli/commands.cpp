@@ -17,6 +17,7 @@ const std::vector<Subcommand>& commands() {
       show_command(),
 
       // Look at a live cluster.
+      snapshot_command(),
 
       // Learn.
       explain_command(),

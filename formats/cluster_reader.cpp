@@ -83,7 +83,8 @@ Cluster read_sources(const std::shared_ptr<SnapshotSources>& sources, const Read
 Cluster read_cluster(const std::string& path, const ReadOptions& options) {
   std::error_code error;
   if (fs::is_directory(path, error)) {
-    return read_sources(std::make_shared<SnapshotSources>(live::read_saved_files(path), path), options);
+    return read_sources(std::make_shared<SnapshotSources>(live::read_saved_files(path), path),
+                        options);
   }
   const std::string name = fs::path(path).filename();
   const std::string folder = fs::path(path).parent_path();

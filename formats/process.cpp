@@ -44,20 +44,29 @@ class Stream {
   int fd_;
 };
 
+std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (const std::string& text : texts) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 }  // namespace
 
-ProcessResult run_process(const std::vector<std::string>& command, std::string_view input) {
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
+ProcessResult run_process(const std::vector<std::string>& command, std::string_view input,
+                          const ProcessOptions& options) {
+  const std::vector<char*> words = pointers_to(command);
+  std::vector<char*> environment;
+  if (options.environment != nullptr) environment = pointers_to(*options.environment);
 
   const std::array<Stream, 3> streams{Stream(input), Stream(), Stream()};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int fd = 0; fd < 3; ++fd) posix_spawn_file_actions_adddup2(&actions, streams[fd].fd(), fd);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(),
+                                 environment.empty() ? environ : environment.data());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
     throw InputError("", 0, fmt::format("cannot run {}: {}", command[0], std::strerror(error)),
@@ -65,13 +74,17 @@ ProcessResult run_process(const std::vector<std::string>& command, std::string_v
   }
 
   int status = 0;
+  bool timed_out = false;
+  const auto start = std::chrono::steady_clock::now();
   while (waitpid(child, &status, WNOHANG) == 0) {
-    if (must_stop()) kill(child, SIGKILL);
+    const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
+    timed_out = waited.count() > static_cast<double>(options.timeout);
+    if (must_stop() || timed_out) kill(child, SIGKILL);
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
   stop_point();
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-          streams[STDOUT_FILENO].text(), streams[STDERR_FILENO].text()};
+          streams[STDOUT_FILENO].text(), streams[STDERR_FILENO].text(), timed_out};
 }
 
 }  // namespace sverify

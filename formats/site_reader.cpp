@@ -42,7 +42,9 @@ void find_snapshot(SiteSources& sources) {
     std::vector<const TextFile*> files;
     for (const std::string& name : names) {
       const bool fits = by_name ? name.starts_with("scontrol") : name.ends_with(".txt");
-      if (!fits || is_leftover(name) || name.ends_with(".json")) continue;
+      // Users write what they like in their jobs' names, the keys of a node included.
+      const bool of_jobs = name.starts_with("scontrol-show-job") || name.starts_with("squeue");
+      if (!fits || of_jobs || is_leftover(name) || name.ends_with(".json")) continue;
       if (const TextFile* file = sources.folder.find(name)) files.push_back(file);
     }
     const auto describes = [](const TextFile* file) { return conf::describes_cluster(*file); };

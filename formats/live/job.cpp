@@ -132,7 +132,8 @@ Megabytes memory_asked(const Request& request, Count nodes, Count cpus) {
 
 void estimate_shares(const Site& site, const std::vector<LiveNode>& load, const JobFields& fields,
                      LiveJob& job) {
-  for (const NodeId node : nodes_named(site, fields[NodeList])) job.shares.push_back({.node = node});
+  for (const NodeId node : nodes_named(site, fields[NodeList]))
+    job.shares.push_back({.node = node});
   const Count nodes = std::ssize(job.shares);
   // A node does not count a suspended job's CPUs, nor anything of one that is leaving.
   const auto is_counted = [&](NodeId node) {
@@ -191,7 +192,8 @@ LiveJob JobReader::read(const TextFile& file, const JobFields& fields) {
   const auto spend_on = [&](std::string_view list) {
     if (holds(list, "[")) spend(measure_hostlist(list).names);
   };
-  for (const JobKey key : {NodeList, SchedNodeList, ReqNodeList, ExcNodeList}) spend_on(fields[key]);
+  for (const JobKey key : {NodeList, SchedNodeList, ReqNodeList, ExcNodeList})
+    spend_on(fields[key]);
   for (const NodeDetail& detail : fields.details) spend_on(detail.nodes);
 
   LiveJob job;

@@ -47,12 +47,16 @@ class Meanings {
   Meanings() {
     for (std::size_t index = 0; index < std::size(kNames); ++index)
       add(trim(kNames[index]), {Role::Field, static_cast<JobKey>(index)});
-    for (const auto& [old, key] : {std::pair("Shared", OverSubscribe), {"Name", JobName},
-                                   {"PackJobId", HetJobId}, {"PackJobOffset", HetJobOffset}})
+    for (const auto& [old, key] : {std::pair("Shared", OverSubscribe),
+                                   {"Name", JobName},
+                                   {"PackJobId", HetJobId},
+                                   {"PackJobOffset", HetJobOffset}})
       add(old, {Role::Field, key});
-    for (const auto& [name, role] :
-         {std::pair("Nodes", Role::Nodes), {"CPU_IDs", Role::CpuIds}, {"Mem", Role::Memory},
-          {"GRES", Role::Devices}, {"GRES_IDX", Role::Devices}})
+    for (const auto& [name, role] : {std::pair("Nodes", Role::Nodes),
+                                     {"CPU_IDs", Role::CpuIds},
+                                     {"Mem", Role::Memory},
+                                     {"GRES", Role::Devices},
+                                     {"GRES_IDX", Role::Devices}})
       add(name, {role});
     for (const char* name : {"Network", "Command", "SubmitLine", "AdminComment", "SystemComment",
                              "Extra", "BurstBuffer", "MailUser", "Container"})
@@ -93,7 +97,11 @@ class Scanner {
  public:
   Scanner(const TextFile& file, const std::function<void(const JobFields&)>& visit,
           const KnownTexts& known)
-      : file_(file), visit_(visit), known_(known), lines_(lines_of(file)), skip_(file.bytes.data()) {
+      : file_(file),
+        visit_(visit),
+        known_(known),
+        lines_(lines_of(file)),
+        skip_(file.bytes.data()) {
     // Records that someone has abridged are whole once they have what the first ones have.
     const std::string_view bytes = file.bytes;
     const std::string_view sample =

@@ -160,8 +160,10 @@ class RequestReader {
     try {
       trace::check_total_size(request_);
     } catch (const BadValue&) {
-      request_ = {.partitions = request_.partitions, .account = request_.account,
-                  .qos = request_.qos, .time = request_.time};
+      request_ = {.partitions = request_.partitions,
+                  .account = request_.account,
+                  .qos = request_.qos,
+                  .time = request_.time};
       throw;
     }
   }
@@ -214,12 +216,15 @@ class RequestReader {
   }
 
   void note_the_rest() {
-    constexpr std::pair<JobKey, const char*> kFlags[] = {
-        {Contiguous, "--contiguous"},        {Prefer, "--prefer"},
-        {Switches, "--switches"},            {SpreadJob, "--spread-job"},
-        {MinTmpDiskNode, "--tmp"},           {CoreSpec, "--core-spec"},
-        {TresPerSocket, "--gpus-per-socket"}, {SocketsPerNode, "--sockets-per-node"},
-        {TasksPerTres, "--ntasks-per-gpu"}};
+    constexpr std::pair<JobKey, const char*> kFlags[] = {{Contiguous, "--contiguous"},
+                                                         {Prefer, "--prefer"},
+                                                         {Switches, "--switches"},
+                                                         {SpreadJob, "--spread-job"},
+                                                         {MinTmpDiskNode, "--tmp"},
+                                                         {CoreSpec, "--core-spec"},
+                                                         {TresPerSocket, "--gpus-per-socket"},
+                                                         {SocketsPerNode, "--sockets-per-node"},
+                                                         {TasksPerTres, "--ntasks-per-gpu"}};
     for (const auto& [key, flag] : kFlags) {
       if (!if_set(fields_[key]).empty() && fields_[key] != "0") job_.unmodelled.emplace_back(flag);
     }

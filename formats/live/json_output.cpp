@@ -183,7 +183,8 @@ class Translator {
   }
 
   void add_pair(std::string_view key, std::string value) {
-    std::ranges::replace_if(value, [](char letter) { return letter >= 0 && letter < ' '; }, ' ');
+    std::ranges::replace_if(
+        value, [](char letter) { return letter >= 0 && letter < ' '; }, ' ');
     if (key != "Reason") std::erase(value, ' ');
     if (!value.empty()) text += fmt::format("{}={} ", key, value);
   }
@@ -205,8 +206,10 @@ class Translator {
   void add_partition(const Json& partition) {
     add_fields(partition, kPartitionFields);
     const std::string flags = text_at(partition, "flags");
-    for (const auto& [flag, key] : {std::pair("DEFAULT", "Default"), {"LLN", "LLN"},
-                                    {"ROOT_ONLY", "RootOnly"}, {"REQ_RESV", "ReqResv"}}) {
+    for (const auto& [flag, key] : {std::pair("DEFAULT", "Default"),
+                                    {"LLN", "LLN"},
+                                    {"ROOT_ONLY", "RootOnly"},
+                                    {"REQ_RESV", "ReqResv"}}) {
       if (std::ranges::count(split(flags, ','), flag) > 0) add_pair(key, "YES");
     }
     if (const std::string mode = text_at(partition, "preempt_mode"); mode != "CLUSTER_GLOBAL")
@@ -241,9 +244,9 @@ class Translator {
     if (value(JobKey::HetJobId).empty()) value(JobKey::HetJobOffset).clear();
     if (const std::string most = text_at(entry, "max_nodes"); number_in(most) > 0)
       value(JobKey::NumNodes) += "-" + most;
-    value(JobKey::TasksPer) = fmt::format("{}:0:{}:{}", text_at(entry, "tasks_per_node"),
-                                          text_at(entry, "tasks_per_socket"),
-                                          text_at(entry, "tasks_per_core"));
+    value(JobKey::TasksPer) =
+        fmt::format("{}:0:{}:{}", text_at(entry, "tasks_per_node"),
+                    text_at(entry, "tasks_per_socket"), text_at(entry, "tasks_per_core"));
     value(JobKey::ReqThreads) = "0:0:*:" + text_at(entry, "threads_per_core");
     value(JobKey::OverSubscribe) = sharing_of(entry);
     JobFields job;
@@ -269,7 +272,8 @@ std::optional<JsonKind> json_kind(const TextFile& file) {
 
 TextFile json_as_text(const TextFile& file, JsonKind kind, Seconds wall_clock) {
   const auto refuse = [&](std::string_view cause) {
-    return InputError(file.path, 0, fmt::format("this is not what Slurm's --json prints ({})", cause),
+    return InputError(file.path, 0,
+                      fmt::format("this is not what Slurm's --json prints ({})", cause),
                       "save the whole output again, or save the text form");
   };
   try {

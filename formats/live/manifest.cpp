@@ -13,9 +13,9 @@ namespace {
 constexpr int kFormat = 1;
 constexpr const char* kFormatKey = "sverify_snapshot";
 // By Unseen::Topic.
-constexpr std::string_view kTopics[] = {
-    "configuration", "partitions", "accounting",   "nodes",    "jobs",       "others-jobs",
-    "demand",        "placement",  "reservations", "licenses", "fair-share", "moment"};
+constexpr std::string_view kTopics[] = {"configuration", "partitions",  "accounting", "nodes",
+                                        "jobs",          "others-jobs", "demand",     "placement",
+                                        "reservations",  "licenses",    "fair-share", "moment"};
 
 }  // namespace
 

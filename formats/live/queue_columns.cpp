@@ -98,7 +98,8 @@ void read_cell(std::string_view column, std::string_view cell, JobFields& job) {
 
 // Puts right what squeue shows otherwise than scontrol does.
 void restate(const Site& site, JobFields& job) {
-  const PartitionId partition = site.find_partition(std::string(before(job[JobKey::Partition], ",")));
+  const PartitionId partition =
+      site.find_partition(std::string(before(job[JobKey::Partition], ",")));
   const std::optional<Megabytes> memory = amount_in(job[MinMemoryNode], true);
   // Nothing tells memory per CPU from memory per node, but the default is known.
   if (partition != kNone && memory > 0 && memory == *job_defaults(site, partition).def_mem_per_cpu)
@@ -150,7 +151,8 @@ std::vector<ListedJob> jobs_in(const Site& site, std::vector<const QueueTable*> 
       restate(site, job);
       // A long list of tasks is cut to the width of its column.
       const std::string label = label_of(job);
-      const auto [found, is_new] = by_label.try_emplace(std::string(before(label, "-,")), jobs.size());
+      const auto [found, is_new] =
+          by_label.try_emplace(std::string(before(label, "-,")), jobs.size());
       if (is_new) jobs.push_back({table->file, job});
       auto& values = jobs[found->second].fields.values;
       for (std::size_t key = 0; key < values.size(); ++key) {

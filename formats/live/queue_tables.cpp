@@ -40,7 +40,9 @@ Kind kind_of(std::string_view column) {
 bool starts_with_digit(std::string_view text) {
   return !text.empty() && text.front() >= '0' && text.front() <= '9';
 }
-bool is_id(std::string_view text) { return starts_with_digit(text) && number_in(before(text, "_+")); }
+bool is_id(std::string_view text) {
+  return starts_with_digit(text) && number_in(before(text, "_+"));
+}
 
 bool suits(Kind kind, std::string_view cell) {
   switch (kind) {
@@ -74,7 +76,9 @@ Cells pieces_of(std::string_view row, char separator) {
 class RowFitter {
  public:
   RowFitter(const std::vector<Kind>& kinds, char separator, std::string_view row)
-      : kinds_(kinds), separator_(separator), pieces_(pieces_of(row, separator)),
+      : kinds_(kinds),
+        separator_(separator),
+        pieces_(pieces_of(row, separator)),
         cells_(kinds.size()) {
     if (separator != ' ' && pieces_.size() > kinds.size() && trim(pieces_.back()).empty())
       pieces_.pop_back();
@@ -159,11 +163,13 @@ std::size_t read_rows(const Cells& lines, std::size_t index, char separator, Que
     std::size_t last = index;
     for (; !cells && last < std::min(index + kMostLinesOfRow, lines.size()); ++last) {
       const std::string_view row(lines[index].data(), lines[last].data() + lines[last].size());
-      if (row.size() > kLongestRow || (last > index && RowFitter(kinds, separator, lines[last]).fit()))
+      if (row.size() > kLongestRow ||
+          (last > index && RowFitter(kinds, separator, lines[last]).fit()))
         break;
       cells = RowFitter(kinds, separator, row).fit();
     }
-    if (!cells && !RowFitter(kinds, separator, lines[index].substr(0, kLongestRow)).looks_like_a_row())
+    if (!cells &&
+        !RowFitter(kinds, separator, lines[index].substr(0, kLongestRow)).looks_like_a_row())
       break;
     if (!cells) {
       throw InputError(table.file->path, number,

@@ -24,8 +24,8 @@ bool holds_any(std::string_view text, std::initializer_list<std::string_view> pa
 
 bool has_records(const TextFile& file) {
   return holds_any(file.bytes, {"CPUTot=", "TotalNodes=", "SLURM_VERSION", "BOOT_TIME",
-                                "ReservationName=", "No reservations in the system", "LicenseName=",
-                                "No licenses configured"});
+                                "ReservationName=", "No reservations in the system",
+                                "LicenseName=", "No licenses configured"});
 }
 
 bool is_named_for_jobs(std::string_view name) {
@@ -134,7 +134,8 @@ void SavedOutput::sort(const TextFile& file) {
     rest = &files_.emplace_back(without_lines(file, ranges));
   }
   for (QueueTable& table : queue_tables(*rest)) {
-    if (!table.rows.empty()) ranges.emplace_back(table.rows.front().line, table.rows.back().last_line);
+    if (!table.rows.empty())
+      ranges.emplace_back(table.rows.front().line, table.rows.back().last_line);
     tables.push_back(std::move(table));
   }
   if (is_named_for_jobs(name)) return;
@@ -148,8 +149,8 @@ void SavedOutput::sort(const TextFile& file) {
 
 // Text says more, and is read faster.
 void SavedOutput::add_json(const TextFile& file) {
-  constexpr std::string_view kMarks[] = {"", "CPUTot=", "TotalNodes=", "ReservationName=",
-                                         "LicenseName="};
+  constexpr std::string_view kMarks[] = {
+      "", "CPUTot=", "TotalNodes=", "ReservationName=", "LicenseName="};
   const JsonKind kind = *json_kind(file);
   const bool of_jobs = kind == JsonKind::Jobs;
   if (of_jobs ? !listings.empty() : mention(kMarks[static_cast<int>(kind)])) return;
@@ -157,7 +158,8 @@ void SavedOutput::add_json(const TextFile& file) {
 }
 
 bool SavedOutput::mention(std::string_view text) const {
-  return std::ranges::any_of(records, [&](const TextFile* file) { return holds(file->bytes, text); });
+  return std::ranges::any_of(records,
+                             [&](const TextFile* file) { return holds(file->bytes, text); });
 }
 
 std::string_view SavedOutput::setting(std::string_view key) const {

@@ -45,7 +45,8 @@ class StateReader {
 
  private:
   void note(const TextFile& file) {
-    if (std::ranges::count(site_.files, file.name) + std::ranges::count(state_.files, file.name) == 0)
+    if (std::ranges::count(site_.files, file.name) + std::ranges::count(state_.files, file.name) ==
+        0)
       state_.files.push_back(file.name);
   }
 
@@ -80,7 +81,8 @@ class StateReader {
     for (std::size_t index = 0; !queues.empty() && index < state_.jobs.size(); ++index)
       known.emplace(before(state_.jobs[index].label, "-,"));
     for (const ListedJob& job : jobs_in(site_, queues)) {
-      if (!known.contains(std::string(before(label_of(job.fields), "-,")))) add(*job.file, job.fields);
+      if (!known.contains(std::string(before(label_of(job.fields), "-,"))))
+        add(*job.file, job.fields);
     }
     for (const QueueTable& table : saved_.tables) {
       if (table.of_priorities && add_priority_terms(site_, table, state_.jobs)) note(*table.file);
@@ -115,8 +117,8 @@ class StateReader {
   }
 
   void add_unknown_moment(const std::string& effect) {
-    state_.unseen.push_back({Unseen::Topic::Moment, "when the output was saved",
-                             "no file gives a date, so " + effect});
+    state_.unseen.push_back(
+        {Unseen::Topic::Moment, "when the output was saved", "no file gives a date, so " + effect});
   }
 
   void count_from_moment(LiveJob& job) const {
@@ -160,7 +162,8 @@ class StateReader {
       if (site_.find_license(use.name) == kNone) site_.licenses.push_back({use.name, use.total});
     }
     if (!state_.licenses.empty()) return;
-    for (const License& license : site_.licenses) state_.licenses.push_back({license.name, license.count});
+    for (const License& license : site_.licenses)
+      state_.licenses.push_back({license.name, license.count});
     bool is_asked_for = false;
     for (const LiveJob& job : state_.jobs) {
       for (const LicenseRequest& license : job.request.licenses) {
@@ -191,7 +194,8 @@ class StateReader {
       auto found = added.find(key);
       if (found == added.end()) {
         const PartitionId partition = site_.find_partition(request.partitions.front());
-        const bool is_known = find_association(site_, job.user, request.account, partition) != kNone;
+        const bool is_known =
+            find_association(site_, job.user, request.account, partition) != kNone;
         found = added.emplace(key, is_known ? kNone : invent(job.user, request.account)).first;
       }
       if (found->second == kNone || request.qos.empty()) continue;
@@ -210,9 +214,13 @@ class StateReader {
       }
     }
     const auto [parent, is_new] = accounts_.try_emplace(account, std::ssize(rows));
-    if (is_new) rows.push_back({.account = account, .parent = 0, .invented = true, .qos = rows[0].qos});
-    rows.push_back({.account = account, .user = lower(user), .parent = parent->second,
-                    .invented = true, .qos = rows[parent->second].qos});
+    if (is_new)
+      rows.push_back({.account = account, .parent = 0, .invented = true, .qos = rows[0].qos});
+    rows.push_back({.account = account,
+                    .user = lower(user),
+                    .parent = parent->second,
+                    .invented = true,
+                    .qos = rows[parent->second].qos});
     if (rows.size() % kIndexEvery == 0) index_users(site_.accounting);
     return static_cast<AssociationId>(rows.size() - 1);
   }

@@ -21,13 +21,16 @@ std::string counted(Count count, std::string_view thing) {
 class Survey {
  public:
   Survey(const SavedOutput& saved, Cluster& cluster)
-      : saved_(saved), site_(cluster.site), state_(cluster.state),
+      : saved_(saved),
+        site_(cluster.site),
+        state_(cluster.state),
         private_data_(lower(saved.setting("PrivateData"))) {}
 
   // The first cause that is found for a topic stands.
   void run() {
-    if (saved_.manifest) state_.unseen.insert(state_.unseen.begin(), saved_.manifest->unseen.begin(),
-                                              saved_.manifest->unseen.end());
+    if (saved_.manifest)
+      state_.unseen.insert(state_.unseen.begin(), saved_.manifest->unseen.begin(),
+                           saved_.manifest->unseen.end());
     note_site();
     note_nodes();
     note_jobs();
@@ -66,7 +69,8 @@ class Survey {
               "scontrol show config");
     }
     if (!saved_.mention("TotalNodes="))
-      unsaved(Topic::Partitions, "the partitions' limits and who may use them", "scontrol show partition");
+      unsaved(Topic::Partitions, "the partitions' limits and who may use them",
+              "scontrol show partition");
   }
 
   void note_nodes() {
@@ -75,7 +79,8 @@ class Survey {
     if (silent == std::ssize(state_.nodes)) {
       unsaved(Topic::NodeLoad, "the nodes' state and load", "scontrol -d show node");
     } else if (silent > 0) {
-      add(Topic::NodeLoad, "the state and load of " + counted(silent, "node"), "they were not saved");
+      add(Topic::NodeLoad, "the state and load of " + counted(silent, "node"),
+          "they were not saved");
     } else if (vague > 0) {
       add(Topic::NodeLoad, "which GPUs or other GRES are in use on " + counted(vague, "node"),
           "only `scontrol -d show node` shows those that are not in AccountingStorageTRES");
@@ -109,7 +114,8 @@ class Survey {
                                   : "part of it is in a form that sverify does not read");
     }
     if (spread > 0) {
-      unsaved(Topic::Placement, fmt::format("the share of each node in {}", counted(spread, "running job")),
+      unsaved(Topic::Placement,
+              fmt::format("the share of each node in {}", counted(spread, "running job")),
               "scontrol -d show job");
     }
   }

@@ -85,7 +85,8 @@ class LimitReader {
 
  private:
   void read_word(const Word& word) {
-    if (word.key == "UserName") names_[before(after(word.value, '('), ")")] = before(word.value, "(");
+    if (word.key == "UserName")
+      names_[before(after(word.value, '('), ")")] = before(word.value, "(");
     if (word.key == "ClusterName") {
       holder_ = {};
       member_ = nullptr;
@@ -181,7 +182,8 @@ bool read_fair_shares(const TextFile& file, LiveState& state) {
     }
     const std::vector<std::string_view> cells = cells_of(line, dashes);
     const auto cell = [&](std::string_view title) {
-      const auto at = static_cast<std::size_t>(std::ranges::find(titles, title, trim) - titles.begin());
+      const auto at =
+          static_cast<std::size_t>(std::ranges::find(titles, title, trim) - titles.begin());
       return at < std::min(cells.size(), titles.size()) ? trim(cells[at]) : std::string_view();
     };
     const std::string_view text = cell("FairShare");
