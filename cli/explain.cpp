@@ -8,10 +8,11 @@
 namespace sverify {
 namespace {
 
-// squeue prints a reason in brackets, sometimes with more after a comma; our reports print an id
-// in square ones.
+// squeue prints a reason in brackets, sometimes with more after a comma, and scontrol after
+// "Reason="; our reports print an id in square brackets.
 std::string bare(std::string_view id) {
   id = trim(id);
+  if (id.starts_with("Reason=")) id.remove_prefix(id.find('=') + 1);
   if (id.starts_with('(') || id.starts_with('[')) id.remove_prefix(1);
   if (id.ends_with(')') || id.ends_with(']')) id.remove_suffix(1);
   return std::string(id.substr(0, id.find(',')));
@@ -21,6 +22,7 @@ std::string bare(std::string_view id) {
   std::vector<std::string> known;
   for (const Entry& entry : glossary())
     known.insert(known.end(), entry.ids.begin(), entry.ids.end());
+  std::erase_if(known, [](const std::string& each) { return each.find('*') != std::string::npos; });
   const std::string nearest = nearest_spelling(id, known);
   throw InputError("", 0, fmt::format("'{}' is not a property, cause, rule or pending reason", id),
                    nearest.empty() ? "`sverify explain` lists them"
@@ -36,7 +38,7 @@ int run(const Arguments& arguments) {
   const std::string id = bare(join(arguments.operands, " "));
   const Entry* entry = entry_for(id);
   if (entry == nullptr) refuse(id);
-  emit(entry_text(*entry, style), arguments);
+  emit(entry_text(*entry, id, style), arguments);
   return kPassed;
 }
 

@@ -43,6 +43,21 @@ Site with_settings(const Site& site, const std::vector<std::string>& settings) {
 
 }  // namespace
 
+std::vector<Option> case_options(const std::vector<Option>& own) {
+  using Kind = Option::Kind;
+  std::vector<Option> options{
+      {"trace", Kind::Value, "FILE",
+       "a trace.yaml or `sacct -P` history; default: trace.yaml beside the site"},
+      {"set", Kind::Repeated, "KEY=VALUE", "change a setting for this run only"},
+      {"phase", Kind::Value, "SECONDS", "delay the trace against Slurm's periodic timers"}};
+  options.insert(options.end(), own.begin(), own.end());
+  return options;
+}
+
+Seconds phase_option(const Arguments& arguments) {
+  return arguments.number("phase", 0, kDay).value_or(0);
+}
+
 Case load_case(const Arguments& arguments) {
   const std::vector<std::string>& operands = arguments.operands;
   std::string site = operands.empty() ? "" : operands.front();
@@ -64,7 +79,10 @@ Case load_case(const Arguments& arguments) {
                      "write one, or name a trace or `sacct -P` history with --trace FILE");
   }
   loaded.trace = read_trace(read_text_file(loaded.trace_path));
-  if (arguments.has("set")) loaded.site = with_settings(loaded.site, arguments.values("set"));
+  if (arguments.has("set")) {
+    loaded.as_written = std::move(loaded.site);
+    loaded.site = with_settings(*loaded.as_written, arguments.values("set"));
+  }
   return loaded;
 }
 

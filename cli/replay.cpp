@@ -45,7 +45,7 @@ void warn_of_lua(const Site& site) {
 }
 
 int run(const Arguments& given) {
-  const ReplayOptions options{.phase = given.number("phase", 0, kDay).value_or(0),
+  const ReplayOptions options{.phase = phase_option(given),
                               .step = given.number("step", 1, kHour).value_or(1),
                               .prefix = given.value("prefix").value_or("/usr"),
                               .lua = given.has("lua"),
@@ -93,25 +93,21 @@ Subcommand replay_command() {
       .operands = "[CASE | SITE TRACE]",
       .summary = "run a trace on a real slurmctld, and compare with the reference scheduler",
       .max_operands = 2,
-      .options = {{"trace", Kind::Value, "FILE",
-                   "a trace.yaml or `sacct -P` history; default: trace.yaml beside the site"},
-                  {"set", Kind::Repeated, "KEY=VALUE", "change a setting for this run only"},
-                  {"phase", Kind::Value, "SECONDS",
-                   "delay the trace against Slurm's periodic timers"},
-                  {"step", Kind::Value, "SECONDS",
-                   "round Slurm's timers up to multiples of this: faster and coarser"},
-                  {"tolerance", Kind::Value, "SECONDS",
-                   "how far two starts may differ; default: one bf_interval"},
-                  {"prefix", Kind::Value, "DIR", "the Slurm installation; default: /usr"},
-                  {"lua", Kind::Flag, "", "run the site's job_submit.lua and cli_filter.lua"},
-                  {"logs", Kind::Value, "DIR", "keep the daemons' logs here"}},
+      .options =
+          case_options({{"step", Kind::Value, "SECONDS",
+                         "round Slurm's timers up to multiples of this: faster and coarser"},
+                        {"tolerance", Kind::Value, "SECONDS",
+                         "how far two starts may differ; default: one bf_interval"},
+                        {"prefix", Kind::Value, "DIR", "the Slurm installation; default: /usr"},
+                        {"lua", Kind::Flag, "", "run the site's job_submit.lua and cli_filter.lua"},
+                        {"logs", Kind::Value, "DIR", "keep the daemons' logs here"}}),
       .run = run,
       .details =
           "Starts its own slurmctld, slurmdbd and MariaDB in a private sandbox, on a virtual "
           "clock. It needs no root and never touches a live cluster. The reference scheduler "
           "models the installed release unless --slurm-version names another. Exits 1 if the two "
           "disagree; --format json prints the real run.",
-      .examples = {"replay examples/grpnodes", "replay examples/grpnodes --phase 17 --logs logs"},
+      .examples = {"replay examples/backfill", "replay examples/backfill --phase 17 --logs logs"},
   };
 }
 

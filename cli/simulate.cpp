@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "cli/commands.h"
 #include "cli/load_case.h"
@@ -28,30 +29,59 @@ std::optional<Seconds> time_option(const Arguments& arguments, const std::string
   const bool ambiguous =
       std::count(text->begin(), text->end(), ':') == 1 && text->find('-') == std::string::npos;
   const std::optional<Seconds> time = parse_duration(bare ? *text + "s" : *text);
-  if (!time || ambiguous || *time > 10 * kYear) {
+  // Our charts mean hours and minutes by it, and Slurm minutes and seconds.
+  if (time && ambiguous) {
+    throw InputError("", 0, fmt::format("--{} cannot be '{}'", name, *text),
+                     fmt::format("write H:MM:SS: {}:00 for hours and minutes", *text));
+  }
+  if (!time || *time > 10 * kYear) {
     throw InputError("", 0, fmt::format("--{} cannot be '{}'", name, *text),
                      "write seconds, H:MM:SS, or a time such as 90m or 2d, of at most ten years");
   }
   return time;
 }
 
-std::string heading(const Case& input, const Arguments& arguments) {
+// What was run, in a few printable lines.
+std::vector<std::string> about(const Case& input, const Arguments& arguments) {
   const Site& site = input.site;
   std::vector<std::string> files = site.files;
   files.push_back(input.trace_path);
-  std::string text =
-      printable(fmt::format("{} for {}, as Slurm {}, {}", plural(site.node_count(), "node"),
-                            spoken_time(input.trace.until), to_string(site.release),
-                            site.release_reason)) +
-      "\n";
-  text += printable("read " + listed(files, 8)) + "\n";
-  if (arguments.has("set")) text += printable("with " + listed(arguments.values("set"))) + "\n";
+  std::vector<std::string> lines{
+      fmt::format("{} for {}, as Slurm {}, {}", plural(site.node_count(), "node"),
+                  spoken_time(input.trace.until), to_string(site.release), site.release_reason),
+      "read " + listed(files, 8)};
+  if (arguments.has("set")) lines.push_back("with " + listed(arguments.values("set")));
   std::vector<std::string> left_out;
   left_out.reserve(site.not_modelled.size());
   for (const NotModelled& entry : site.not_modelled)
     left_out.push_back(fmt::format("{} ({}:{})", entry.at.setting, entry.at.file, entry.at.line));
-  if (!left_out.empty()) text += printable("not modelled: " + listed(left_out, 4)) + "\n";
-  return text + "\n";
+  if (!left_out.empty()) lines.push_back("not modelled: " + listed(left_out, 4));
+  for (std::string& line : lines) line = printable(line);
+  return lines;
+}
+
+std::string heading(const Case& input, const Arguments& arguments) {
+  return join(about(input, arguments), "\n") + "\n\n";
+}
+
+// The run, and beside it the same jobs without --set, or without the trace's culprits.
+std::string page_of(const Case& input, const SimulateOptions& options, const Arguments& arguments) {
+  std::vector<Simulation> runs;
+  const auto add = [&](const std::string& label, const Site& site, const Trace& trace) {
+    runs.push_back({label, site, simulate(site, trace, options)});
+  };
+  add(input.as_written ? "With " + listed(arguments.values("set")) : "What happens", input.site,
+      input.trace);
+  if (input.as_written) add("As the files have it", *input.as_written, input.trace);
+  if (!input.trace.culprits.empty()) {
+    const std::set<std::string> culprits(input.trace.culprits.begin(), input.trace.culprits.end());
+    Trace rest = input.trace;
+    std::erase_if(rest.jobs, [&](const TraceJob& job) { return culprits.contains(job.name); });
+    add("Without the culprits", input.site, rest);
+  }
+  Trace trace = input.trace;
+  if (input.as_written) trace.loop.reset();  // it is known to repeat only as the files have it
+  return simulation_html(about(input, arguments), trace, std::move(runs));
 }
 
 JobId job_named(const Timeline& timeline, const std::string& name, const std::string& trace_path) {
@@ -87,7 +117,7 @@ int run(const Arguments& arguments) {
   const bool json = format == "json";
   const Style style{wants_colour(arguments)};
   SimulateOptions options;
-  options.phase = arguments.number("phase", 0, kDay).value_or(0);
+  options.phase = phase_option(arguments);
   Case input = load_case(arguments);
   input.trace.until = time_option(arguments, "until").value_or(input.trace.until);
 
@@ -95,20 +125,19 @@ int run(const Arguments& arguments) {
   if (arguments.has("at"))
     throw InputError("", 0, "--at has no job to explain", "add --explain JOB");
 
+  if (format == "html") {
+    emit(page_of(input, options, arguments), arguments);
+    return kPassed;
+  }
   const bool lists_events =
       arguments.has("timeline") || input.trace.jobs.size() <= kMostJobsInTimeline;
   // JSON shows reasons alone, which a long trace can have without the cost of every plan.
   const bool is_long = input.trace.jobs.size() > kMostJobsExplained;
   options.reasons = json;
-  options.explain =
-      (format != "text" && !(json && is_long)) || lists_events || arguments.has("chart");
+  options.explain = (json && !is_long) || lists_events || arguments.has("chart");
   const Timeline timeline = simulate(input.site, input.trace, options);
   if (json) {
     emit(timeline_json(input.site, timeline), arguments);
-    return kPassed;
-  }
-  if (format == "html") {
-    emit(simulation_html(input.site, input.trace, timeline), arguments);
     return kPassed;
   }
   if (arguments.has("chart")) {
@@ -132,24 +161,21 @@ Subcommand simulate_command() {
       .operands = "[CASE | SITE TRACE]",
       .summary = "run a trace or sacct history on the reference scheduler",
       .max_operands = 2,
-      .options = {{"trace", Kind::Value, "FILE",
-                   "a trace.yaml or `sacct -P` history; default: trace.yaml beside the site"},
-                  {"set", Kind::Repeated, "KEY=VALUE", "change a setting for this run only"},
-                  {"phase", Kind::Value, "SECONDS",
-                   "delay the trace against Slurm's periodic timers"},
-                  {"until", Kind::Value, "TIME", "stop here, not at the trace's own end"},
-                  {"chart", Kind::Flag, "", "draw nodes against time, in place of the events"},
-                  {"explain", Kind::Value, "JOB",
-                   "say why this job waits, who blocks it and what would let it start"},
-                  {"at", Kind::Value, "TIME",
-                   "the moment to explain; default: the start of its longest wait"},
-                  {"timeline", Kind::Flag, "", "list the events even for more than 200 jobs"}},
+      .options = case_options(
+          {{"until", Kind::Value, "TIME", "stop here, not at the trace's own end"},
+           {"chart", Kind::Flag, "", "draw nodes against time, in place of the events"},
+           {"explain", Kind::Value, "JOB",
+            "say why this job waits, who blocks it and what would let it start"},
+           {"at", Kind::Value, "TIME",
+            "the moment to explain; default: the start of its longest wait"},
+           {"timeline", Kind::Flag, "", "list the events even for more than 200 jobs"}}),
       .run = run,
       .formats = {"text", "json", "html"},
       .details =
           "Prints each submission, start, wait, preemption and end, then the waits per partition "
           "and account. A CASE is a site's folder with a trace.yaml.",
-      .examples = {"simulate examples/grpnodes", "simulate examples/grpnodes --explain wide",
+      .examples = {"simulate examples/backfill --chart",
+                   "simulate examples/backfill --explain wide",
                    "simulate /etc/slurm history.txt --set bf_window=4320"},
   };
 }

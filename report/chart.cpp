@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "report/layout.h"
 #include "report/story.h"
@@ -34,13 +35,22 @@ class Axis {
             char fill, char close) const {
     const std::size_t first = std::min<std::size_t>(cell(from), kCells - 1);
     const std::size_t width = std::max(cell(to), first + 1) - first;
-    std::string bar = open + text;
+    // A name that is merely cut would read as another job's: j160 as j16.
+    const std::size_t room = width - std::min<std::size_t>(width, 2);
+    std::string bar(1, open);
+    if (text.size() <= room) {
+      bar += text;
+    } else if (room > 2) {
+      bar += text.substr(0, room - 1) + "*";
+    }
     std::ranges::replace_if(
         bar, [](char byte) { return byte < ' ' || byte > '~'; }, '?');
     bar.resize(width, fill);
     bar.back() = width == 1 && open == '[' && close != 'x' ? '|' : close;
     cells.replace(first, width, bar);
   }
+
+  Seconds middle_of(Count cell) const { return (2 * cell + 1) * until_ / (2 * kCells); }
 
   Row marks() const {
     std::string cells(kCells, ' ');
@@ -84,6 +94,38 @@ void add_band(const Band& band, const Layout& layout, const Timeline& timeline, 
   }
 }
 
+// Where there are too many bands to draw jobs: slices of the nodes, and how busy each is.
+void add_load(const Site& site, const Layout& layout, const Axis& axis, std::vector<Row>& rows) {
+  constexpr Count kSlices = 10;
+  Count total = 0;
+  for (const Band& band : layout.bands) total += static_cast<Count>(band.nodes.size());
+  std::vector<double> busy(kCells);
+  Count nodes = 0;
+  for (const Band& band : layout.bands) {
+    const auto count = static_cast<Count>(band.nodes.size());
+    const Count cpus = std::max<Count>(1, site.class_of(band.nodes.front()).usable_cpus());
+    for (Count cell = 0; cell < kCells; ++cell) {
+      const Seconds time = axis.middle_of(cell);
+      Count held = 0;
+      for (const Block& block : band.blocks) {
+        const Bar& bar = layout.bars[block.bar];
+        if (bar.start <= time && time < bar.end) held += block.cpus;
+      }
+      busy[cell] += static_cast<double>(count * std::min(held, cpus)) / static_cast<double>(cpus);
+    }
+    nodes += count;
+    if (nodes * kSlices < total && &band != &layout.bands.back()) continue;
+    Row& row = rows.emplace_back(Row{plural(nodes, "node"), ""});
+    for (double& each : busy) {
+      const long tenths = std::lround(10 * each / static_cast<double>(nodes));
+      row.cells += each == 0 ? '.' : "1123456789#"[tenths];
+      each = 0;
+    }
+    nodes = 0;
+  }
+  rows.push_back({"", "tenths of the CPUs in use, # for all; --format html draws the jobs"});
+}
+
 // The reason that the job has for longest in that time.
 std::string main_reason(const JobRecord& job, Seconds from, Seconds to) {
   std::string reason;
@@ -120,16 +162,27 @@ std::string wait_cells(const JobRecord& job, Seconds until, const Axis& axis) {
 
 void add_waits(const Trace& trace, const Timeline& timeline, const Axis& axis,
                std::vector<Row>& rows) {
-  std::size_t count = 0;
+  std::vector<const JobRecord*> waiting;
   for (const JobRecord& job : timeline.jobs) {
     if (!trace.victim.empty() && job.name != trace.victim) continue;
-    const std::string cells =
-        job.accepted ? wait_cells(job, timeline.until, axis) : shorten(rejection_of(job), kCells);
-    if (cells.empty() || ++count > kMostWaits) continue;
-    rows.push_back(
-        {shorten(printable(job.name), kNameWidth) + (job.accepted ? " waits" : " refused"), cells});
+    if (!job.accepted || !wait_cells(job, timeline.until, axis).empty()) waiting.push_back(&job);
   }
-  if (count > kMostWaits) rows.push_back({"", fmt::format("and {} more", count - kMostWaits)});
+  const std::size_t count = waiting.size();
+  if (count > kMostWaits) {
+    std::ranges::stable_sort(waiting, std::greater{}, [&](const JobRecord* job) {
+      return job->accepted ? std::min({job->start(), job->end, timeline.until}) - job->submit : 0;
+    });
+    waiting.resize(kMostWaits);
+    std::ranges::stable_sort(waiting, {}, &JobRecord::submit);
+  }
+  for (const JobRecord* job : waiting) {
+    rows.push_back(
+        {shorten(printable(job->name), kNameWidth) + (job->accepted ? " waits" : " refused"),
+         job->accepted ? wait_cells(*job, timeline.until, axis)
+                       : shorten(rejection_of(*job), kCells)});
+  }
+  if (count > kMostWaits)
+    rows.push_back({"", fmt::format("and {} more that wait no longer", count - kMostWaits)});
 }
 
 }  // namespace
@@ -139,16 +192,12 @@ std::string chart_text(const Site& site, const Trace& trace, const Timeline& tim
   const Layout layout = lay_out(site, timeline, trace.victim);
   const Axis axis(timeline.until);
   std::vector<Row> rows{axis.marks()};
-  Count hidden = 0;
-  for (std::size_t index = 0; index < layout.bands.size(); ++index) {
-    if (index < kMostBands) {
-      add_band(layout.bands[index], layout, timeline, axis, rows);
-    } else {
-      hidden += static_cast<Count>(layout.bands[index].nodes.size());
-    }
+  if (layout.bands.size() > kMostBands) {
+    add_load(site, layout, axis, rows);
+  } else {
+    for (const Band& band : layout.bands) add_band(band, layout, timeline, axis, rows);
   }
-  if (hidden > 0)
-    rows.push_back({"", "and " + plural(hidden, "more node") + ": see --format html"});
+  if (!layout.rest.empty()) rows.push_back({"", layout.rest});
   const std::size_t first_wait = rows.size();
   add_waits(trace, timeline, axis, rows);
 

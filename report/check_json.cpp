@@ -89,6 +89,7 @@ Json to_json(const Finding& finding, const Site& site) {
           {"why", why_text(finding)},
           {"condition", finding.condition},
           {"rules", finding.rules},
+          {"explain", explain_command(finding)},
           {"partitions", finding.partitions},
           {"accepted", or_null(finding.accepted)},
           {"replayed", or_null(finding.replayed)},

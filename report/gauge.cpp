@@ -142,7 +142,7 @@ Gauge::Gauge(const Finding& finding, const Timeline& timeline)
     request_ = &job.request;
   }
   // A fix may have changed the limit, or what its jobs are charged to.
-  const bool same_site = &timeline == &finding.timeline || &timeline == &finding.without_culprits;
+  same_site_ = &timeline == &finding.timeline || &timeline == &finding.without_culprits;
   const auto limit = finding.limit ? finding.limit : limit_met(finding);
   // Another job's limit says nothing of what the victim lacks, unless the point is that it is
   // exceeded.
@@ -151,7 +151,7 @@ Gauge::Gauge(const Finding& finding, const Timeline& timeline)
       (victim == kNone ||
        finding.timeline.jobs[victim].start() - finding.timeline.jobs[victim].submit <= kMinute ||
        in_pool(limit->pool, finding.timeline.jobs[victim], partition_));
-  if (same_site && binds && limit->pool.scope != Pool::Scope::Job &&
+  if (same_site_ && binds && limit->pool.scope != Pool::Scope::Job &&
       (counts_jobs(limit->kind) || counts_tres(limit->kind) || counts_run_minutes(limit->kind))) {
     limit_ = limit;
     heading_ = printable(describe(site_, limit->pool) + unit_of(site_, *limit));
@@ -257,6 +257,7 @@ std::string Gauge::amount(Count value) const {
 std::string Gauge::reading(Count usage) const { return amount(usage) + "/" + amount(cap_); }
 
 std::string Gauge::shortfall(const Running& running, Seconds at, bool or_room) const {
+  if (!same_site_) return {};
   if (unit_ == Unit::Licenses) {
     const Count need = request_->licenses.front().count;
     const Count left = cap_ - read(running, at);

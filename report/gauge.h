@@ -44,6 +44,7 @@ class Gauge {
   const Timeline& timeline_;
   const JobRecord* victim_ = nullptr;  // in a run where it starts, if there is one
   const Request* request_ = nullptr;   // the victim's
+  bool same_site_ = true;              // false for a run under a fix
   PartitionId partition_ = kNone;
   std::optional<EffectiveLimit> limit_;
   Unit unit_ = Unit::Nodes;

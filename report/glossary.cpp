@@ -15,12 +15,13 @@ namespace sverify {
 namespace {
 
 constexpr std::size_t kProseWidth = 90;
+constexpr std::string_view kReason = "pending reason";
 
 constexpr std::pair<std::string_view, std::string_view> kPages[] = {
     {"docs/explain/properties.md", "property"},
     {"docs/explain/causes", "cause"},
     {"docs/explain/terms.md", "term"},
-    {"docs/explain/reasons.md", "pending reason"},
+    {"docs/explain/reasons.md", kReason},
     {"docs/rules/", "rule"}};
 
 // "`AssocGrp*`, `QOSGrp*`: title" or "BF-7 title"
@@ -83,6 +84,32 @@ std::string ranges_of(const std::vector<std::string>& rules) {
   return join(ranges, ", ");
 }
 
+// The lesson on the entry itself, or else one on a rule that it names.
+std::string example_text(const Entry& entry, const Style& style) {
+  const auto offer = [&](const std::string& lead, const Lesson& lesson) {
+    return fmt::format("\n{} ({}):\n    {}\n", lead, lesson.title,
+                       style.paint(Ink::Cyan, fmt::format("sverify example {0} && cd {0} && {1}",
+                                                          lesson.name, lesson.command)));
+  };
+  for (const Lesson& lesson : lessons()) {
+    for (const std::string& topic : lesson.topics) {
+      if (find_entry(topic) == &entry) return offer("To see it run", lesson);
+    }
+  }
+  std::string words = entry.text;
+  std::ranges::replace_if(
+      words, [](char letter) { return letter != '-' && std::isalnum(letter & 0x7f) == 0; }, ' ');
+  for (std::string_view word : split(words, ' ')) {
+    if (word.find('-') == std::string_view::npos || std::isupper(word.front() & 0x7f) == 0)
+      continue;
+    for (const Lesson& lesson : lessons()) {
+      if (std::ranges::count(lesson.topics, word) > 0)
+        return offer(fmt::format("To see rule {} at work", word), lesson);
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 const std::vector<Entry>& glossary() {
@@ -107,7 +134,10 @@ const Entry* find_entry(const std::string& id) {
 }
 
 const Entry* entry_for(const std::string& id) {
-  if (const Entry* entry = find_entry(id)) return entry;
+  // A finding's id may end in any name, and so match a pending reason's pattern.
+  const Entry* const direct = find_entry(id);
+  const bool maybe_finding = id.find('-') != std::string::npos && id.find(' ') == std::string::npos;
+  if (direct != nullptr && (direct->kind != kReason || !maybe_finding)) return direct;
   // A rule's part, such as MAIN-6b.
   if (id.size() > 2 && std::isdigit(static_cast<unsigned char>(id[id.size() - 2])) != 0 &&
       std::isalpha(static_cast<unsigned char>(id.back())) != 0) {
@@ -125,7 +155,7 @@ const Entry* entry_for(const std::string& id) {
       if (best == nullptr || rank < best_rank) std::tie(best, best_rank) = std::pair(&entry, rank);
     }
   }
-  return best;
+  return best != nullptr ? best : direct;
 }
 
 std::string plain_text(std::string_view markdown, const Style& style) {
@@ -155,19 +185,17 @@ std::string plain_text(std::string_view markdown, const Style& style) {
   return text;
 }
 
-std::string entry_text(const Entry& entry, const Style& style) {
-  std::string text = fmt::format("{} ({})\n\n{}",
-                                 style.paint(Ink::Bold, join(entry.ids, ", ") + ": " + entry.title),
-                                 entry.kind, plain_text(entry.text, style));
-  for (const Lesson& lesson : lessons()) {
-    const auto is_entry = [&](const std::string& topic) { return find_entry(topic) == &entry; };
-    if (std::ranges::none_of(lesson.topics, is_entry)) continue;
-    text += fmt::format("\nTo see it run ({}):\n    {}\n", lesson.title,
-                        style.paint(Ink::Cyan, fmt::format("sverify example {0} && cd {0} && {1}",
-                                                           lesson.name, lesson.command)));
-    break;
+std::string entry_text(const Entry& entry, const std::string& asked, const Style& style) {
+  // One cause may have a section under each of two properties.
+  std::vector<std::string> sections;
+  for (const Entry& each : glossary()) {
+    if (each.kind != entry.kind || each.ids != entry.ids) continue;
+    const std::string name = each.kind == kReason ? printable(asked) : join(each.ids, ", ");
+    sections.push_back(fmt::format("{} ({})\n\n{}",
+                                   style.paint(Ink::Bold, name + ": " + each.title), each.kind,
+                                   plain_text(each.text, style)));
   }
-  return text;
+  return join(sections, "\n") + example_text(entry, style);
 }
 
 std::string glossary_index(const Style& style) {

@@ -21,8 +21,9 @@ const Entry* find_entry(const std::string& id);
 // The same; or for a finding's id, its cause.
 const Entry* entry_for(const std::string& id);
 
-// With the lessons that show it.
-std::string entry_text(const Entry& entry, const Style& style);
+// With a lesson that shows it. A pending reason is headed as it was `asked` for, not by its
+// pattern.
+std::string entry_text(const Entry& entry, const std::string& asked, const Style& style);
 std::string glossary_index(const Style& style);
 
 // Markdown paragraphs, lists and code blocks, wrapped for a terminal.

@@ -3,14 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "report/check_report.h"
 #include "report/embedded.h"
 #include "report/page_run.h"
 #include "report/story.h"
 #include "report/wording.h"
-#include "scheduler/simulate.h"
 
 namespace sverify {
 namespace {
@@ -49,20 +47,28 @@ Json story_json(const Story& story) {
           {"rows", rows}};
 }
 
+// `label` is for the menu, and `detail` follows it in the heading.
+void add_run(const Finding& finding, const Timeline& timeline, const std::string& label,
+             const std::string& detail, Json& runs) {
+  if (!finding.site || timeline.jobs.empty()) return;
+  Json run = page_run(finding, timeline);
+  run["label"] = printable(label);
+  run["detail"] = printable(detail);
+  if (const auto& loop = finding.trace.loop; loop && runs.empty())
+    run["loop"] = {{"start", loop->start}, {"period", loop->period}};
+  runs.push_back(std::move(run));
+}
+
 Json runs_json(const Finding& finding) {
   Json runs = Json::array();
-  const auto add = [&](const std::string& label, const Timeline& timeline) {
-    if (!finding.site || timeline.jobs.empty()) return;
-    runs.push_back(page_run(finding, timeline));
-    runs.back()["label"] = label;
-  };
-  add("What happens", finding.timeline);
-  if (!finding.trace.culprits.empty()) add("Without the culprits", finding.without_culprits);
-  for (const Fix& fix : finding.fixes) {
-    if (fix.timeline) add("With the fix: " + printable(fix.summary), *fix.timeline);
-  }
-  if (const auto& loop = finding.trace.loop; loop && !runs.empty()) {
-    runs.front()["loop"] = {{"start", loop->start}, {"period", loop->period}};
+  add_run(finding, finding.timeline, "What happens", "", runs);
+  if (!finding.trace.culprits.empty())
+    add_run(finding, finding.without_culprits, "Without the culprits", "", runs);
+  for (std::size_t index = 0; index < finding.fixes.size(); ++index) {
+    const Fix& fix = finding.fixes[index];
+    const std::string label =
+        finding.fixes.size() == 1 ? "With the fix" : fmt::format("With fix {}", index + 1);
+    if (fix.timeline) add_run(finding, *fix.timeline, label, fix.summary, runs);
   }
   return runs;
 }
@@ -107,7 +113,8 @@ std::string findings_html(const std::string& title, const CheckResult& result,
   for (const char* list : {"sections", "verdicts", "caveats"}) data[list] = Json::array();
   for (const HtmlSection& section : sections) data["sections"].push_back(section_json(section));
   for (const Tally& entry : tally(result)) {
-    data["verdicts"].push_back({{"verdict", to_string(entry.verdict)}, {"text", entry.text}});
+    data["verdicts"].push_back(
+        {{"verdict", entry.only_notes ? "note" : to_string(entry.verdict)}, {"text", entry.text}});
   }
   for (const Caveat& caveat : caveats_of(result, true)) {
     data["caveats"].push_back(
@@ -120,18 +127,16 @@ std::string html_report(const CheckResult& result) {
   return findings_html("sverify check", result, {{.findings = &result.findings}});
 }
 
-std::string simulation_html(const Site& site, const Trace& trace, const Timeline& timeline) {
-  const auto shared = std::make_shared<const Site>(site);
-  Finding run{.site = shared, .trace = trace, .timeline = timeline};
-  if (!trace.culprits.empty()) {
-    const std::set<std::string> culprits(trace.culprits.begin(), trace.culprits.end());
-    Trace rest = trace;
-    std::erase_if(rest.jobs, [&](const TraceJob& job) { return culprits.contains(job.name); });
-    run.without_culprits = simulate(site, rest, {.phase = timeline.phase});
+std::string simulation_html(const std::vector<std::string>& about, const Trace& trace,
+                            std::vector<Simulation> simulations) {
+  Json runs = Json::array();
+  for (Simulation& each : simulations) {
+    const Finding run{.site = std::make_shared<const Site>(std::move(each.site)),
+                      .trace = trace,
+                      .timeline = std::move(each.timeline)};
+    add_run(run, run.timeline, each.label, "", runs);
   }
-  return page({{"title", "sverify simulate"},
-               {"about", {files_text({.site = shared}, false), release_text(site)}},
-               {"runs", runs_json(run)}});
+  return page({{"title", "sverify simulate"}, {"about", about}, {"runs", std::move(runs)}});
 }
 
 }  // namespace sverify

@@ -23,7 +23,14 @@ struct HtmlSection {
 std::string findings_html(const std::string& title, const CheckResult& result,
                           const std::vector<HtmlSection>& sections);
 
-// One run of a trace. If the trace has culprits, the page also has its run without them.
-std::string simulation_html(const Site& site, const Trace& trace, const Timeline& timeline);
+struct Simulation {
+  std::string label;
+  Site site;
+  Timeline timeline;
+};
+
+// The first run of the trace, with each other to put beside it. `about` is printable.
+std::string simulation_html(const std::vector<std::string>& about, const Trace& trace,
+                            std::vector<Simulation> simulations);
 
 }  // namespace sverify

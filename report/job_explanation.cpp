@@ -79,8 +79,14 @@ JobExplanation explain_job(const Site& site, const Trace& trace, const SimulateO
 
   result.wait = entry_at(record.waits, result.at);
   result.plan = entry_at(record.plans, result.at);
+  // A plan from before a requeue has been used up.
+  for (const Run& run : record.runs) {
+    if (result.plan != nullptr && result.plan->at <= run.start && run.start <= result.at)
+      result.plan = nullptr;
+  }
   // Backfill may first reach the job a cycle after the main pass has stopped it.
   if (!at && result.plan == nullptr && !record.plans.empty() &&
+      record.plans.front().at > result.at &&
       entry_at(record.waits, record.plans.front().at) != nullptr && result.wait != nullptr &&
       entry_at(record.waits, record.plans.front().at)->reason == result.wait->reason &&
       pends_at(record, record.plans.front().at)) {

@@ -27,8 +27,9 @@ struct JobExplanation {
 JobExplanation explain_job(const Site& site, const Trace& trace, const SimulateOptions& options,
                            const Timeline& timeline, JobId job, std::optional<Seconds> at);
 
-// What a rule that stops a job means for it, in a few words; empty for a rule that has none.
-std::string obstacle_words(const std::string& rule);
+// What stops a job, or keeps backfill from reserving for it, in a few words and with the rule's id.
+std::string obstacle_words(const Wait& wait);
+std::string obstacle_words(const Plan& plan);
 
 std::string explanation_text(const Site& site, const Trace& trace, const Timeline& timeline,
                              const JobExplanation& explanation, Style style = {});

@@ -139,7 +139,13 @@ Layout lay_out(const Site& site, const Timeline& timeline, const std::string& vi
   if (Band idle = idle_band(site, timeline, histories); !idle.nodes.empty()) {
     layout.bands.push_back(std::move(idle));
   }
-  for (Band& band : layout.bands) band.name = band_name(site, band.nodes);
+  Count rest = site.node_count();
+  for (Band& band : layout.bands) {
+    band.name = band_name(site, band.nodes);
+    rest -= static_cast<Count>(band.nodes.size());
+  }
+  if (rest > 0)
+    layout.rest = "not drawn: " + plural(rest, "node") + ", down or in no partition of these jobs";
   return layout;
 }
 

@@ -40,6 +40,7 @@ struct Band {
 struct Layout {
   std::vector<Bar> bars;
   std::vector<Band> bands;  // the nodes of the jobs' partitions; the idle ones last
+  std::string rest;         // a word on the nodes that are in no band, if there are any
 };
 
 Layout lay_out(const Site& site, const Timeline& timeline, const std::string& victim);

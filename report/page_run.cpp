@@ -1,10 +1,11 @@
 #include "report/page_run.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
 #include "model/hostlist.h"
-#include "report/glossary.h"
 #include "report/job_explanation.h"
 #include "report/layout.h"
 #include "report/printable.h"
@@ -15,7 +16,7 @@ namespace sverify {
 namespace {
 
 // What one page can show of a long queue, or of the jobs in a job's way.
-constexpr std::size_t kMostQueued = 40;
+constexpr std::size_t kMostQueued = 20;
 constexpr std::size_t kMostBlockers = 4;
 
 Json time_json(Seconds time) { return time >= kNever ? Json() : Json(time); }
@@ -40,7 +41,9 @@ class Writer {
         timeline_(timeline),
         layout_(lay_out(site_, timeline, finding.trace.victim)),
         culprits_(finding.trace.culprits.begin(), finding.trace.culprits.end()),
-        band_of_(site_.node_count(), kNone) {
+        band_of_(site_.node_count(), kNone),
+        victim_(timeline.find(finding.trace.victim)),
+        listed_from_(timeline.jobs.size(), kNever) {
     for (const TraceJob& job : finding.trace.jobs) requests_[job.name] = &job.request;
     for (std::size_t band = 0; band < layout_.bands.size(); ++band) {
       for (NodeId node : layout_.bands[band].nodes) band_of_[node] = static_cast<int>(band);
@@ -48,62 +51,95 @@ class Writer {
   }
 
   Json write() {
+    Json queues = queues_json();
     Json jobs = Json::array();
-    for (const JobRecord& job : timeline_.jobs) jobs.push_back(job_json(job));
-    Json rules = Json::object();
-    for (const std::string& id : rules_) {
-      const Entry* entry = find_entry(id);
-      const std::string words = obstacle_words(id);
-      rules[id] = words.empty() && entry != nullptr ? entry->title : words;
-    }
+    for (std::size_t id = 0; id < timeline_.jobs.size(); ++id)
+      jobs.push_back(job_json(timeline_.jobs[id], listed_from_[id]));
     return {{"until", std::max<Seconds>(1, timeline_.until)},
             {"jobs", std::move(jobs)},
-            {"queues", queues_json()},
+            {"queues", std::move(queues)},
             {"bars", bars_json()},
             {"bands", bands_json()},
+            {"rest", layout_.rest},
             {"gauge", gauge_json()},
-            {"rules", rules}};
+            {"texts", texts_}};
   }
 
  private:
-  Json wait_json(const Wait& wait) {
-    rules_.insert(wait.rule);
-    std::vector<std::string> blockers;
-    blockers.reserve(wait.blockers.size());
-    for (JobId job : wait.blockers) blockers.push_back(timeline_.jobs[job].name);
-    return {{"at", wait.at},
-            {"reason", printable(wait.reason)},
-            {"scheduler", pass_name(wait.scheduler)},
-            {"rule", wait.rule},
-            {"blockers", printable(listed(blockers, kMostBlockers))},
-            {"setting",
-             wait.limit ? printable(wait.limit->setting) + " at " + place_of(*wait.limit) : ""}};
+  // The same sentences recur for job after job, so the page gets each once.
+  std::size_t text_id(const std::string& text) {
+    const auto [found, fresh] = text_ids_.try_emplace(text, texts_.size());
+    if (fresh) texts_.push_back(printable(text));
+    return found->second;
+  }
+
+  // Which scheduler last looked at a job, and what stopped it.
+  std::string obstacle(const Wait& wait) const {
+    if (wait.rule.empty()) return {};
+    std::string text =
+        fmt::format("Stopped {}: {}.", pass_name(wait.scheduler), obstacle_words(wait));
+    if (wait.limit)
+      text += fmt::format(" Set by {} at {}.", wait.limit->setting, place_of(*wait.limit));
+    std::vector<std::string> names;
+    names.reserve(wait.blockers.size());
+    for (JobId job : wait.blockers) names.push_back(timeline_.jobs[job].name);
+    if (names.empty()) return text;
+    return fmt::format("{} In its way: {} {}.", text, names.size() == 1 ? "job" : "jobs",
+                       listed(names, kMostBlockers));
   }
 
   Json plan_json(const Plan& plan) {
-    rules_.insert(plan.rule);
+    Json json{{"at", plan.at}, {"start", time_json(plan.start)}, {"nodes", plan.nodes.size()}};
+    if (!plan.rule.empty()) json["why"] = text_id("No reservation: " + obstacle_words(plan) + ".");
     std::map<int, Count> bands;  // how many nodes of each are reserved
     for (NodeId node : plan.nodes) {
       if (band_of_[node] != kNone) ++bands[band_of_[node]];
     }
-    return {{"at", plan.at},
-            {"start", time_json(plan.start)},
-            {"nodes", plan.nodes.size()},
-            {"bands", bands},
-            {"rule", plan.rule}};
+    json["bands"] = bands;
+    return json;
   }
 
-  Json job_json(const JobRecord& job) {
+  // Whether an entry is still in force when the page first lists its job.
+  template <class Entry>
+  static bool lasts_to(const std::vector<Entry>& entries, std::size_t index, Seconds listed_from) {
+    return listed_from < kNever &&
+           (index + 1 == entries.size() || entries[index + 1].at > listed_from);
+  }
+
+  void add_waiting(const JobRecord& job, Seconds listed_from, Json& json) {
+    for (std::size_t index = 0; index < job.waits.size(); ++index) {
+      const Wait& wait = job.waits[index];
+      if (index > 0 && job.waits[index - 1].reason == wait.reason &&
+          !lasts_to(job.waits, index, listed_from)) {
+        continue;
+      }
+      json["waits"].push_back(
+          {{"at", wait.at}, {"reason", printable(wait.reason)}, {"why", text_id(obstacle(wait))}});
+    }
+    for (std::size_t index = 0; index < job.plans.size(); ++index) {
+      if (lasts_to(job.plans, index, listed_from))
+        json["plans"].push_back(plan_json(job.plans[index]));
+    }
+    // Under priority/basic the numbers only count down from 4294901759.
+    for (std::size_t index = 0; *site_.priority.multifactor && index < job.priorities.size();
+         ++index) {
+      if (lasts_to(job.priorities, index, listed_from))
+        json["priorities"].push_back({job.priorities[index].at, job.priorities[index].priority});
+    }
+  }
+
+  Json job_json(const JobRecord& job, Seconds listed_from) {
     const auto request = requests_.find(job.name);
     Json json{{"name", printable(job.name)},
               {"user", printable(job.user)},
+              {"qos", printable(job.qos)},
               {"command", request == requests_.end() ? "" : command_line(*request->second)},
               {"role", job.name == finding_.trace.victim ? "victim"
                        : culprits_.contains(job.name)    ? "culprit"
                                                          : "other"},
               {"submit", job.submit},
               {"limit", std::min(job.time_limit * kMinute, kYear)},
-              {"refusal", job.accepted ? Json() : Json(printable(job.rejection))},
+              {"refusal", job.accepted ? Json() : Json(rejection_of(job))},
               {"end", time_json(job.end)}};
     for (const char* list : {"runs", "preemptions", "waits", "plans", "priorities"})
       json[list] = Json::array();
@@ -120,19 +156,25 @@ class Writer {
                                      {"stopped", time_json(each.stopped)},
                                      {"resumed", time_json(each.resumed)}});
     }
-    for (const Wait& wait : job.waits) json["waits"].push_back(wait_json(wait));
-    for (const Plan& plan : job.plans) json["plans"].push_back(plan_json(plan));
-    for (const PriorityChange& change : job.priorities)
-      json["priorities"].push_back({change.at, change.priority});
+    add_waiting(job, listed_from, json);
     return json;
   }
 
-  Json queues_json() const {
+  // The head of each queue, and the victim wherever it stands.
+  Json queues_json() {
     Json queues = Json::array();
     for (const QueueOrder& queue : timeline_.queues) {
-      std::vector<JobId> head = queue.jobs;
-      head.resize(std::min(head.size(), kMostQueued));
-      queues.push_back({{"at", queue.at}, {"jobs", head}, {"length", queue.jobs.size()}});
+      std::vector<JobId> shown;
+      std::size_t last_place = 0;
+      for (std::size_t place = 0; place < queue.jobs.size(); ++place) {
+        const JobId job = queue.jobs[place];
+        if (place >= kMostQueued && job != victim_) continue;
+        shown.push_back(job);
+        last_place = place + 1;
+        listed_from_[job] = std::min(listed_from_[job], queue.at);
+      }
+      queues.push_back(
+          {{"at", queue.at}, {"jobs", shown}, {"last", last_place}, {"length", queue.jobs.size()}});
     }
     return queues;
   }
@@ -173,13 +215,16 @@ class Writer {
     return bands;
   }
 
-  // One reading for each time at which a bar begins or ends.
+  // One reading for each time at which a bar begins or ends, or the victim is looked at.
   Json gauge_json() const {
     std::map<Seconds, std::vector<std::pair<const Bar*, bool>>> changes;
     for (const Bar& bar : layout_.bars) {
       if (bar.end <= bar.start) continue;
       changes[bar.start].emplace_back(&bar, true);
       if (bar.end < timeline_.until) changes[bar.end].emplace_back(&bar, false);
+    }
+    if (victim_ != kNone) {
+      for (const Wait& wait : timeline_.jobs[victim_].waits) changes.try_emplace(wait.at);
     }
     const Gauge gauge(finding_, timeline_);
     Json points = Json::array();
@@ -196,7 +241,10 @@ class Writer {
         }
       }
       const Count usage = gauge.read(running, time);
-      points.push_back({{"at", time}, {"value", usage}, {"text", gauge.reading(usage)}});
+      points.push_back({{"at", time},
+                        {"value", usage},
+                        {"text", gauge.reading(usage)},
+                        {"lack", gauge.shortfall(running, time)}});
     }
     return {{"heading", gauge.heading()},
             {"cap", gauge.cap()},
@@ -217,8 +265,11 @@ class Writer {
   Layout layout_;
   std::set<std::string> culprits_;
   std::vector<int> band_of_;
+  JobId victim_;
+  std::vector<Seconds> listed_from_;  // by job: when the page's queue first shows it
   std::map<std::string, const Request*> requests_;
-  std::set<std::string> rules_;
+  std::vector<std::string> texts_;
+  std::map<std::string, std::size_t> text_ids_;
 };
 
 }  // namespace

@@ -48,9 +48,8 @@ std::string one_line(const Finding& finding, const Style& style) {
     return paragraph("accepted", printable(finding.id + ": " + *finding.accepted), style, Ink::Dim);
   }
   const std::string place = finding.locations.empty() ? "" : place_of(finding.locations[0]) + ": ";
-  const std::string& topic = finding.cause.empty() ? finding.property : finding.cause;
   return style.paint(Ink::Blue, "note:") + " " + place + printable(finding.message) + "  " +
-         style.paint(Ink::Dim, "[" + printable(topic) + "]") + "\n";
+         style.paint(Ink::Dim, "[" + explain_command(finding) + "]") + "\n";
 }
 
 std::string patch_text(const std::string& patch, const Style& style) {
@@ -210,7 +209,9 @@ std::string verdict_line(const CheckResult& result, const Style& style) {
       text += '\n';
       column = 0;
     }
-    text += (column > 0 ? " · " : "") + style.paint(ink_of(entry.verdict), entry.text);
+    text +=
+        (column > 0 ? " · " : "") +
+        style.paint(entry.only_notes ? ink_of(Severity::Note) : ink_of(entry.verdict), entry.text);
     column += width_of(entry.text) + (column > 0 ? 3 : 0);
   }
   return text + style.paint(Ink::Dim, fmt::format("   {:.1f} s", result.seconds)) + "\n";

@@ -314,11 +314,11 @@ std::vector<Tally> tally(const CheckResult& result) {
     }
     if (names.empty()) continue;
     if (verdict != Verdict::NotApplicable) {
-      for (const std::string& name : names)
+      for (const std::string& name : names) {
+        const bool notes = verdict == Verdict::Violated && only_notes(result, name);
         tallies.push_back(
-            {verdict,
-             name + " " + to_string(verdict) +
-                 (verdict == Verdict::Violated && only_notes(result, name) ? " (note)" : "")});
+            {verdict, name + " " + to_string(verdict) + (notes ? " (note)" : ""), notes});
+      }
     } else {
       tallies.push_back(
           {verdict,

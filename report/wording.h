@@ -49,6 +49,7 @@ std::vector<Caveat> caveats_of(const CheckResult& result, bool verbose);
 struct Tally {
   Verdict verdict = Verdict::Unknown;
   std::string text;
+  bool only_notes = false;  // violated, but by nothing that fails a run
 };
 std::vector<Tally> tally(const CheckResult& result);
 

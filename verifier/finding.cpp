@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "formats/conf/keys.h"
 #include "formats/site_sources.h"
 #include "model/duration.h"
 
@@ -95,6 +96,13 @@ void list_workload(const Workload& workload, std::vector<std::string>& assumptio
   if (!workload.interactive) assumptions.emplace_back("batch-only: nobody uses srun or salloc");
 }
 
+// A setting that the site's release does not have cannot be blamed for being absent.
+bool is_unknown_to(Release release, const Location& location) {
+  const conf::Key* key = conf::find_key(conf::Scope::SchedulerParameters, location.setting);
+  if (key == nullptr) key = conf::find_key(conf::Scope::Global, location.setting);
+  return location.absent && key != nullptr && release.number < key->first;
+}
+
 }  // namespace
 
 std::string safe_name(const std::string& text) {
@@ -131,6 +139,8 @@ Finding make_finding(const Ladder& ladder, const Violation& violation) {
                   .without_culprits = violation.confirmed.without_culprits,
                   .limit = cause.limit};
   finding.trace.property = property.id();
+  std::erase_if(finding.locations,
+                [&](const Location& each) { return is_unknown_to(finding.site->release, each); });
   if (!finding.condition.empty()) finding.severity = std::min(finding.severity, Severity::Warning);
   return finding;
 }

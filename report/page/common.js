@@ -1,5 +1,5 @@
 // Small helpers. Strings become text nodes or attribute values, never markup.
-/* exported html, svg, table, clock, duration, lastAt, plural */
+/* exported html, svg, table, clock, duration, lastAt, planAt, plural, prose */
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -21,7 +21,8 @@ function svg(tag, attributes, ...children) {
 function table(name, headings, rows) {
   const head = html("tr", {}, headings.map((heading) => html("th", {}, heading)));
   const body = rows.map((row) => [
-    html("tr", { class: row.class || "" }, row.cells.map((cell) => html("td", {}, cell))),
+    html("tr", { class: row.class || "" },
+      row.cells.map((cell, column) => html("td", { "data-heading": headings[column] }, cell))),
     row.note && html("tr", { class: `under ${row.class}` }, html("td", { colspan: headings.length }, row.note))]);
   return html("div", { class: "scroll" },
     html("table", { class: name }, html("thead", {}, head), html("tbody", {}, body)));
@@ -42,7 +43,7 @@ function plural(count, noun) {
 
 function duration(time) {
   const units = [[86400, "day"], [3600, "hour"], [60, "minute"]];
-  const [size, unit] = units.find(([each]) => time >= 2 * each) || [1, "second"];
+  const [size, unit] = units.find(([each]) => time === each || time >= 2 * each) || [1, "second"];
   return plural(Math.round((time / size) * 10) / 10, unit);
 }
 
@@ -54,4 +55,16 @@ function lastAt(entries, time) {
     last = entry;
   }
   return last;
+}
+
+// What backfill last made of a job. A plan from before a requeue has been used up.
+function planAt(job, time) {
+  const plan = lastAt(job.plans, time);
+  return plan && !job.runs.some(({ start }) => plan.at <= start && start <= time) ? plan : null;
+}
+
+// A sentence, with what stands between backquotes set as code.
+function prose(text) {
+  const parts = text.split("`");
+  return parts.length % 2 ? parts.map((part, index) => (index % 2 ? html("code", {}, part) : part)) : text;
 }

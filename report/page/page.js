@@ -1,5 +1,5 @@
 // Builds the page from its data.
-/* global html, table, Player */
+/* global html, table, plural, prose, Player */
 
 let active = null; // the player that the keys go to
 
@@ -12,7 +12,7 @@ function addPlayer(parent, runs) {
 }
 
 function field(label, text) {
-  return text && html("p", {}, html("b", {}, `${label}: `), text);
+  return text && html("p", {}, html("b", {}, `${label}: `), typeof text === "string" ? prose(text) : text);
 }
 
 function linesView(lines) {
@@ -25,8 +25,8 @@ function storyView({ headings, rows }) {
     ({ cells: row.cells, class: `${row.loop ? "loop" : ""} ${row.victim ? "victim" : ""}` })));
 }
 
-function fixView({ text, patch }) {
-  return [field("Fix", text),
+function fixView({ text, patch }, index, fixes) {
+  return [field(fixes.length > 1 ? `Fix ${index + 1}` : "Fix", text),
     patch && html("details", {}, html("summary", { class: "faint" }, "patch"), html("pre", {}, patch))];
 }
 
@@ -35,7 +35,7 @@ function addFinding(parent, finding) {
   const stage = html("div", {});
   const view = html("details", { class: "finding", id: finding.id },
     html("summary", {}, html("span", { class: `badge ${finding.severity}` }, finding.severity),
-      finding.message, html("code", {}, finding.id)),
+      prose(finding.message), html("code", {}, finding.id)),
     linesView(finding.lines), field("Why", finding.why), field("If", finding.condition),
     field("Accepted", finding.accepted), stage,
     finding.story.rows.length > 0 && html("h3", {}, "In order"), storyView(finding.story),
@@ -48,7 +48,7 @@ function addFinding(parent, finding) {
     active = player;
   };
   view.addEventListener("toggle", opened);
-  const wanted = decodeURIComponent(location.hash.slice(1));
+  const wanted = location.hash.slice(1); // an id needs no escaping
   view.open = wanted ? wanted === finding.id : parent.querySelector(".finding") === view;
   opened();
 }
@@ -59,12 +59,16 @@ function addReport(main, { verdicts, sections, caveats }) {
     if (heading) main.append(html("h2", {}, heading));
     if (!findings.length && !remarks.length) main.append(html("p", {}, heading ? "None." : "No findings."));
     findings.forEach((finding) => addFinding(main, finding));
-    remarks.forEach(({ message, lines }) => main.append(html("p", {}, message), ...linesView(lines)));
+    remarks.forEach(({ message, lines }) => main.append(html("p", {}, prose(message)), ...linesView(lines)));
   }
   if (caveats.length) main.append(html("h2", {}, "What the verdicts rest on"));
-  for (const { label, text, commands } of caveats) {
-    main.append(html("div", { class: "faint" }, field(label, text),
-      commands.length > 0 && html("pre", {}, commands.join("\n"))));
+  const view = ({ label, text, commands }) => html("div", { class: "faint" }, field(label, text),
+    commands.length > 0 && html("pre", {}, commands.join("\n")));
+  const assumed = caveats.filter(({ label }) => label === "assumed");
+  main.append(...caveats.filter((caveat) => !assumed.includes(caveat)).map(view));
+  if (assumed.length) {
+    main.append(html("details", {}, html("summary", { class: "faint" }, plural(assumed.length, "assumption")),
+      assumed.map(view)));
   }
 }
 

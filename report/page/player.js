@@ -14,9 +14,19 @@ function tellingTime(run) {
   return overtaking || (wait ? wait.at : victim.submit);
 }
 
+const NARROWEST = 600; // seconds that a chart shows at least
+
+// A job's QOS is seldom on its command line, so it goes with the user where jobs differ in it.
+function addOwners(run) {
+  const several = new Set(run.jobs.map((job) => job.qos).filter(Boolean)).size > 1;
+  for (const job of run.jobs) job.owner = several && job.qos ? `${job.user} (QOS ${job.qos})` : job.user;
+}
+
 class Player {
   constructor(runs) {
+    runs.forEach(addOwners);
     this.runs = runs;
+    this.zoom = 1;
     this.events = runs.map(eventsOf);
     this.time = tellingTime(runs[0]);
     this.slider = html("input", { type: "range", min: 0, "aria-label": "event" });
@@ -24,10 +34,14 @@ class Player {
     this.choice = html("select", { "aria-label": "run to compare with" }, runs.map((run, index) =>
       html("option", { value: index }, index ? run.label : "No comparison")));
     // A loop is best seen beside its absence, and any other harm beside its fix.
-    this.choice.value = Math.min(runs[0].loop ? 1 : 2, runs.length - 1);
+    const fix = runs.findIndex((run) => run.detail);
+    this.choice.value = runs[0].loop || fix < 0 ? Math.min(1, runs.length - 1) : fix;
     this.grid = html("div", { class: "panels" });
-    const controls = html("div", { class: "controls" }, this.button("back", "◀", -1),
-      this.button("forward", "▶", 1), this.slider, this.clock, runs.length > 1 && this.choice);
+    const controls = html("div", { class: "controls" },
+      this.button("◀", "ArrowLeft", "one event back (left arrow)"),
+      this.button("▶", "ArrowRight", "one event on (right arrow)"), this.slider, this.clock,
+      this.button("−", "-", "show more time (-)"), this.button("+", "+", "show less time (+)"),
+      runs.length > 1 && this.choice);
     this.root = html("section", { class: "player", tabindex: -1 }, controls, legend(runs), this.grid);
 
     this.slider.addEventListener("input", () => this.go(Number(this.slider.value)));
@@ -37,26 +51,33 @@ class Player {
     });
   }
 
-  button(name, sign, steps) {
-    const button = html("button", { class: name, title: `one event ${name} (arrow key)` }, sign);
-    button.addEventListener("click", () => this.go(this.step + steps));
+  button(sign, key, title) {
+    const button = html("button", { title, "aria-label": title }, sign);
+    button.addEventListener("click", () => this.press(key));
     return button;
   }
 
   // Needs the player to be on the page, since the charts fill its width.
   draw() {
     const shown = [...new Set([0, Number(this.choice.value)])];
-    const until = Math.max(...shown.map((index) => this.runs[index].until));
+    this.until = Math.max(...shown.map((index) => this.runs[index].until));
+    const span = this.until / this.zoom;
+    const from = Math.max(0, Math.min(this.time - span / 3, this.until - span));
+    this.view = { from, to: this.zoom === 1 ? this.until : from + span };
     this.width = this.root.clientWidth;
     this.times = [...new Set(shown.flatMap((index) => [...this.events[index].keys()]))].sort((a, b) => a - b);
     this.slider.max = this.times.length - 1;
-    const roots = shown.map((index) =>
-      html("div", { class: "panel" }, this.runs.length > 1 && html("h3", {}, this.runs[index].label)));
+    const roots = shown.map((index) => {
+      const { label, detail } = this.runs[index];
+      return html("div", { class: "panel" },
+        html("h3", {}, this.runs.length > 1 && [label, detail && `: ${detail}`]));
+    });
     this.grid.replaceChildren(...roots);
     this.panels = shown.map((index, place) => {
-      const chart = new Chart(this.runs[index], until, roots[place].clientWidth, (time) => this.seek(time));
+      const run = this.runs[index];
+      const chart = new Chart(run, this.view, roots[place].clientWidth, (time) => this.seek(time));
       const state = html("div", { "aria-live": place ? "off" : "polite" });
-      roots[place].append(chart.root, state);
+      roots[place].append(chart.root, html("p", { class: "faint rest" }, run.rest), state);
       return { index, chart, state };
     });
     this.seek(this.time);
@@ -70,6 +91,8 @@ class Player {
   go(step) {
     this.step = Math.max(0, Math.min(step, this.times.length - 1));
     this.time = this.times[this.step];
+    const hidden = this.time < this.view.from || this.time > this.view.to + 1;
+    if (this.zoom > 1 && hidden) return this.draw();
     this.slider.value = this.step;
     this.slider.setAttribute("aria-valuetext", clock(this.time, true));
     this.clock.textContent = clock(this.time, true);
@@ -77,12 +100,18 @@ class Player {
       chart.show(this.time);
       state.replaceChildren(stateView(this.runs[index], this.events[index], this.time));
     }
+    return undefined;
   }
 
   // Gives whether the key was one of ours.
   press(key) {
     const steps = { ArrowLeft: this.step - 1, ArrowRight: this.step + 1, Home: 0, End: Infinity };
+    const zooms = { "+": this.until / this.zoom > NARROWEST ? 2 : 1, "-": this.zoom > 1 ? 1 / 2 : 1 };
     if (key in steps) this.go(steps[key]);
-    return key in steps;
+    if (key in zooms) {
+      this.zoom *= zooms[key];
+      this.draw();
+    }
+    return key in steps || key in zooms;
   }
 }
