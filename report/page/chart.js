@@ -266,6 +266,7 @@ class Chart {
   drawGauge() {
     const { cap, points, limit } = this.run.gauge;
     const [top, height] = [this.y + 22, 44];
+    this.gaugeTop = top;
     const most = points.reduce((high, point) => Math.max(high, point.value), Math.max(1, cap));
     const y = (value) => top + height - (value ? Math.max(2, (value / most) * height) : 0);
     const steps = points.map((point) => `H${this.x(point.at)}V${y(point.value)}`).join("");
@@ -302,7 +303,7 @@ class Chart {
       .filter(([, plan]) => plan && plan.nodes)
       .filter(([job], place) => place < MOST_PLANS || job.role === "victim");
     this.now.replaceChildren(...plans.flatMap(([job, plan]) => this.plannedBoxes(job, plan)),
-      svg("line", { class: "cursor", x1: this.x(time), x2: this.x(time), y1: 32, y2: this.y }));
+      svg("path", { class: "cursor", d: `M${this.x(time)},32V${this.gaugeTop - 20}m0,18V${this.y}` }));
     const { heading, points, empty } = this.run.gauge;
     const point = lastAt(points, time);
     const reading = `${heading}: ${point ? point.text : empty}`;

@@ -40,7 +40,7 @@ class Player {
     const controls = html("div", { class: "controls" },
       this.button("◀", "ArrowLeft", "one event back (left arrow)"),
       this.button("▶", "ArrowRight", "one event on (right arrow)"), this.slider, this.clock,
-      this.button("−", "-", "show more time (-)"), this.button("+", "+", "show less time (+)"),
+      html("span", {}, this.button("−", "-", "zoom out (-)"), " ", this.button("+", "+", "zoom in (+)")),
       runs.length > 1 && this.choice);
     this.root = html("section", { class: "player", tabindex: -1 }, controls, legend(runs), this.grid);
 

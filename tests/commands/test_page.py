@@ -88,6 +88,46 @@ class Page(CommandTest):
         self.assertRegex(harmed, r"account lab: \d/2")
         self.assertNotIn("does not start", spared)
 
+    def test_a_wait_has_the_reason_that_lasts_longest(self):
+        self.open("simulate", ROOT / "examples/backfill")
+        self.assertIn("waits 80 minutes (Priority)", self.browser.texts("svg text"))
+
+    def test_a_change_of_setting_is_beside_the_run_without_it(self):
+        self.open("simulate", ROOT / "examples/fifo", "--set", "SchedulerType=sched/backfill")
+        self.assertEqual(self.browser.texts(".panel h3"),
+                         ["With SchedulerType=sched/backfill", "As the files have it"])
+        self.assertEqual(["(Priority)" in text for text in self.browser.texts(".panel > svg")],
+                         [False, True])
+
+    def test_zooming_follows_the_cursor(self):
+        self.open("simulate", ROOT / "examples/backfill")
+        for key, name, shown in (("+", "first", True), ("+", "long", False), ("End", "long", True),
+                                 ("End", "first", False), ("Home", "first", True)):
+            self.browser.press(key)
+            self.assertEqual(name in self.browser.texts("text.name"), shown, key)
+
+    def test_a_victim_is_listed_however_far_back(self):
+        jobs = [{"name": f"job{n}", "at": 0, "user": "ana", "sbatch": "-N2 -t 60"} for n in range(51)]
+        case = self.site((ROOT / "examples/fifo/slurm.conf").read_text(),
+                         trace=json.dumps({"until": 600, "victim": "job50", "jobs": jobs}))
+        self.open("simulate", case)
+        self.assertEqual(self.queue()[-1][0], "job50, number 50")
+
+    def test_a_preempted_victim_is_said_to_be_and_a_note_is_not_red(self):
+        self.open("check", ROOT / "tests/cases/p15-bystander-killed", "--property", "protection")
+        self.assertRegex(self.browser.texts(".panel > svg")[0], "is cancelled after")
+        self.assertEqual(self.browser.texts("p > .badge.note"), ["protection violated (note)"])
+
+    def test_nothing_is_cut_off_on_a_phone(self):
+        self.open("check", ROOT / "examples/grpnodes", "--property", "starvation", status=1, width=360)
+        self.assertEqual(self.browser.evaluate("""
+            [...document.querySelectorAll("svg text, td, select")].filter((each) => {
+                const { left, right } = each.getBoundingClientRect();
+                return left < 0 || right > document.documentElement.clientWidth;
+            }).map((each) => each.textContent)"""), [])
+        self.assertNotIn("ua2", self.browser.texts("text.name"))
+        self.assertIn("It needs 60, the limit leaves 20.", self.browser.texts("tr.under")[0])
+
     def test_ten_thousand_nodes_fit_a_phone_in_the_dark(self):
         jobs = [{"name": f"job{n}", "at": n, "user": f"u{n % 2}", "runtime": 3000,
                  "sbatch": "-N40 -t 60"} for n in range(300)]
