@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,11 +10,21 @@
 // Who may submit where (SUB-2, SUB-3, SUB-5, SUB-6).
 namespace sverify {
 
+// The names by which Moab, which has no associations, knows a job. The account may be empty.
+struct Identity {
+  std::string user;
+  std::string group;
+  std::string account;
+
+  auto operator<=>(const Identity&) const = default;
+};
+
 // The partition, QOS and association that a job runs under.
 struct Credentials {
   PartitionId partition = kNone;
   QosId qos = kNone;                  // none without a database
   AssociationId association = kNone;  // none if the user has no association
+  std::optional<Identity> identity{};
 
   auto operator<=>(const Credentials&) const = default;
 };

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "model/limits.h"
+#include "model/product.h"
 
 namespace sverify {
 namespace {
@@ -97,7 +98,7 @@ std::string limit_name(LimitKind kind, bool of_qos) {
   return std::string(of_qos || names.of_association.empty() ? names.of_qos : names.of_association);
 }
 
-std::string pending_reason(const Site& site, const EffectiveLimit& limit) {
+std::string slurm::pending_reason(const Site& site, const EffectiveLimit& limit) {
   const Names& names = names_of(limit.kind);
   const bool of_qos = limit.qos != kNone || names.association_reason.empty();
   std::string reason(of_qos ? names.qos_reason : names.association_reason);
@@ -112,6 +113,7 @@ std::string pending_reason(const Site& site, const EffectiveLimit& limit) {
 
 std::string describe(const Site& site, const Pool& pool) {
   if (pool.scope == Pool::Scope::Job) return "each job";
+  if (pool.scope == Pool::Scope::Shared || pool.scope == Pool::Scope::OneUser) return pool.member;
   if (pool.scope == Pool::Scope::Association) {
     const Association& row = site.accounting.associations[pool.owner];
     if (row.user.empty()) return "account " + row.account;

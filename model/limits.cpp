@@ -4,6 +4,7 @@
 #include <span>
 
 #include "model/demand.h"
+#include "model/product.h"
 
 namespace sverify {
 namespace {
@@ -191,12 +192,13 @@ std::vector<EffectiveLimit> configured_limits(const Site& site, const Credential
   return Collector(site, credentials).collect();
 }
 
-std::vector<EffectiveLimit> effective_limits(const Site& site, const Credentials& credentials) {
+std::vector<EffectiveLimit> slurm::effective_limits(const Site& site,
+                                                    const Credentials& credentials) {
   if (!*site.enforce.limits) return {};
   return configured_limits(site, credentials);
 }
 
-std::vector<Pool> charged_pools(const Site& site, const Credentials& credentials) {
+std::vector<Pool> slurm::charged_pools(const Site& site, const Credentials& credentials) {
   std::vector<Pool> pools;
   for (const QosId qos : qos_order(site, credentials)) {
     if (qos == kNone) continue;

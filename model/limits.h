@@ -8,9 +8,10 @@
 // The limits that bind a job (LIM-1 to LIM-3, PRI-4).
 namespace sverify {
 
-// Whose jobs are counted together against a limit.
+// Whose jobs are counted together against a limit. The last two scopes are Moab's: `member` says
+// whose jobs they are, as in "group lab".
 struct Pool {
-  enum class Scope { Job, Qos, UserInQos, AccountInQos, Association };
+  enum class Scope { Job, Qos, UserInQos, AccountInQos, Association, Shared, OneUser };
   Scope scope = Scope::Job;
   int owner = kNone;   // the QOS or association that holds the count
   std::string member;  // the user or account, for the scopes inside a QOS
@@ -27,6 +28,7 @@ struct EffectiveLimit {
   QosId qos = kNone;                  // the QOS that sets it, or
   AssociationId association = kNone;  // the association that does
   std::vector<Limit> overrides;       // what it replaces (LIM-1, LIM-2)
+  Count soft = kUnlimited;            // MOAB-9
 };
 
 // In the order in which Slurm tests them. A limit on a TRES that is not tracked is left out.
@@ -35,6 +37,8 @@ std::vector<EffectiveLimit> configured_limits(const Site& site, const Credential
 std::vector<EffectiveLimit> effective_limits(const Site& site, const Credentials& credentials);
 // Every pool that the job's usage is charged to, whether or not a limit there binds it (LIM-1).
 std::vector<Pool> charged_pools(const Site& site, const Credentials& credentials);
+// LIM-8: a node that several jobs share counts once against a node limit.
+bool counts_distinct_nodes(const Site& site);
 // SUB-10
 bool denies_on_limit(const Site& site, const Credentials& credentials);
 

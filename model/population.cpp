@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/named.h"
+#include "model/product.h"
 #include "model/stop.h"
 
 namespace sverify {
@@ -158,7 +159,7 @@ Population populate(const Site& site, const Workload& workload) {
   return populate(site, workload, {});
 }
 
-Population populate(const Site& given, const Workload& workload, const Named& named) {
+Population slurm::populate(const Site& given, const Workload& workload, const Named& named) {
   const auto completed = std::make_shared<Site>(given);
   completed->reservations.clear();  // they pass, and a fault that one hides is still there
   const std::vector<std::vector<StandIn>> stand_ins = choose_stand_ins(*completed, named);
@@ -213,6 +214,7 @@ bool is_shared(const Site& site, const EffectiveLimit& limit) {
   switch (limit.pool.scope) {
     case Pool::Scope::Qos:
     case Pool::Scope::AccountInQos:
+    case Pool::Scope::Shared:
       return true;
     case Pool::Scope::Association:
       return site.accounting.associations[limit.pool.owner].user.empty();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/product.h"
+
 namespace sverify {
 namespace {
 
@@ -28,7 +30,8 @@ MayPreempt by_tier(const Site& site, const Partition& preemptor, const Partition
 
 }  // namespace
 
-MayPreempt may_preempt(const Site& site, const Credentials& preemptor, const Credentials& victim) {
+MayPreempt slurm::may_preempt(const Site& site, const Credentials& preemptor,
+                              const Credentials& victim) {
   switch (*site.preempt.type) {
     case PreemptType::Qos:
       return by_qos(site, preemptor.qos, victim.qos);
@@ -40,7 +43,7 @@ MayPreempt may_preempt(const Site& site, const Credentials& preemptor, const Cre
   return MayPreempt::No;
 }
 
-Setting<PreemptMode> preempt_mode(const Site& site, const Credentials& victim) {
+Setting<PreemptMode> slurm::preempt_mode(const Site& site, const Credentials& victim) {
   if (*site.preempt.type == PreemptType::Qos && victim.qos != kNone) {
     const auto& mode = site.accounting.qos[victim.qos].preempt_mode;
     if (*mode != PreemptMode::Off) return mode;

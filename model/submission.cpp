@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "model/product.h"
 #include "model/submission/checks.h"
 
 namespace sverify {
@@ -346,7 +347,7 @@ Obstacle obstacle(std::string rule, std::string reason, const std::vector<Origin
   return result;
 }
 
-Submission submit(const Site& site, const std::string& user, const Request& request) {
+Submission slurm::submit(const Site& site, const std::string& user, const Request& request) {
   return Submitter(site, user, request).run();
 }
 

@@ -62,6 +62,7 @@ struct PriorityChange {
 struct JobRecord {
   std::string name;
   std::string user;
+  std::string group;  // under Moab
   std::string account;
   std::string qos;
   PartitionId partition = kNone;  // the first listed

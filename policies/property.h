@@ -33,6 +33,7 @@ struct Cause {
   // Takes those settings away. A trace is blamed on the cause only if it then does no harm. Null
   // where no setting would: the cause is Slurm's own.
   std::function<void(Site&)> lift;
+  std::string condition{};  // what its trace supposes and the files do not show
 };
 
 // A proof obligation that failed. One cause and subject give one finding, from the first suspect
@@ -47,6 +48,13 @@ struct Suspect {
   bool last_resort = false;
 };
 
+// A hazard that the vendor names without its mechanism, so that no trace can show it.
+struct Caution {
+  Cause cause;
+  std::string message;
+  std::string why;
+};
+
 // With no suspects, no gap and nothing missing, the property is proved.
 struct Proof {
   std::vector<Suspect> suspects;  // likeliest first
@@ -58,6 +66,7 @@ struct Proof {
   // open.
   bool advisory = false;
   std::optional<Seconds> best_bound;
+  std::vector<Caution> cautions{};
 };
 
 struct Harm {

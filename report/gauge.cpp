@@ -59,7 +59,8 @@ const JobRecord* started_victim(const Finding& finding) {
 
 Credentials credentials_of(const Site& site, const JobRecord& job, PartitionId partition) {
   return {partition, site.accounting.find_qos(job.qos),
-          find_association(site, job.user, job.account, partition)};
+          find_association(site, job.user, job.account, partition),
+          Identity{job.user, job.group, job.account}};
 }
 
 // The first limit that holds the victim, or any job of a trace that has none.
@@ -219,8 +220,8 @@ Count Gauge::read_limit(const Running& running, Seconds at) const {
     usage += charge(timeline_.jobs[job], *run, std::max<Seconds>(0, at - run->start));
     for (const NodeShare& share : run->shares) nodes.insert(share.node);
   }
-  const bool distinct = counts_tres(limit_->kind) && limit_->tres == kNode &&
-                        has(site_.release, Behaviour::DistinctNodeLimits);  // LIM-8
+  const bool distinct =
+      counts_tres(limit_->kind) && limit_->tres == kNode && counts_distinct_nodes(site_);
   return distinct ? static_cast<Count>(nodes.size()) : usage;
 }
 

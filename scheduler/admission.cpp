@@ -82,6 +82,10 @@ void Admission::admit(Job& job, JobRecord& record, Submission submission) {
     const Credentials& first = submission.entries.front().credentials;
     record.partition = first.partition;
     if (first.qos != kNone) record.qos = site_.accounting.qos[first.qos].name;
+    if (first.identity) {
+      record.group = first.identity->group;
+      record.account = first.identity->account;
+    }
     if (first.association != kNone) {
       record.account = site_.accounting.associations[first.association].account;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "scheduler/attempt.h"
+#include "scheduler/daemon.h"
 #include "scheduler/eligibility.h"
 #include "scheduler/layout.h"
 #include "scheduler/lifecycle.h"
@@ -43,7 +44,7 @@ void accept(State& state, Job& job) {
   if (!job.request().array.empty()) job.array = &job;
   state.live_jobs += task_count(job);
   state.ledger.count_submitted(job, task_count(job));
-  state.formula.assign(job, state.now, state.fair_factors);
+  state.daemon->assign_priority(job);
   // select/linear sizes a job in the test at submission already.
   job.sized = *state.site.select.type == SelectType::Linear;
   state.record(job).accepted = true;
@@ -93,25 +94,6 @@ void start_at_once(State& state, Job& job) {
   }
 }
 
-// A job that may not start at once is still tested, and so gets its first reason.
-void consider(State& state, Job& job) {
-  const bool at_once = !*state.site.scheduler.defer && job.request().array.empty() &&
-                       state.ledger.short_license(job.entries.front()) == kNone;
-  const Job* const rival = at_once ? pending_above(state, job.entries.front()) : nullptr;
-  if (rival != nullptr && job.reason.kind == Reason::None) {
-    hold(state, job, {Reason::Priority}, Pass::Submission, [&] {
-      return Cause{"SUB-12", {rival->id}};
-    });
-  }
-  if (at_once && rival == nullptr && job.request().interactive()) {
-    start_at_once(state, job);
-    return;
-  }
-  for (Entry& entry : job.entries) {
-    if (entry.queueable && test_at_submission(state, entry)) return;
-  }
-}
-
 // The nodes of the snapshot, with its CPU counts if it has them.
 Placement placement_of(const State& state, const Entry& entry, std::vector<NodeShare> shares) {
   std::sort(shares.begin(), shares.end(),
@@ -136,12 +118,31 @@ Placement placement_of(const State& state, const Entry& entry, std::vector<NodeS
 
 }  // namespace
 
+// A job that may not start at once is still tested, and so gets its first reason.
+void consider_at_submission(State& state, Job& job) {
+  const bool at_once = !*state.site.scheduler.defer && job.request().array.empty() &&
+                       state.ledger.short_license(job.entries.front()) == kNone;
+  const Job* const rival = at_once ? pending_above(state, job.entries.front()) : nullptr;
+  if (rival != nullptr && job.reason.kind == Reason::None) {
+    hold(state, job, {Reason::Priority}, Pass::Submission, [&] {
+      return Cause{"SUB-12", {rival->id}};
+    });
+  }
+  if (at_once && rival == nullptr && job.request().interactive()) {
+    start_at_once(state, job);
+    return;
+  }
+  for (Entry& entry : job.entries) {
+    if (entry.queueable && test_at_submission(state, entry)) return;
+  }
+}
+
 void submit_job(State& state, Job& job) {
   if (job.entries.empty()) return;
   state.record(job).rejection = refusal(state, job);
   if (!state.record(job).rejection.empty()) return;
   accept(state, job);
-  if (job.queued) consider(state, job);
+  if (job.queued) state.daemon->consider(job);
   state.pass_requested |= job.pending();
   publish_reasons(state);
 }

@@ -9,5 +9,7 @@ namespace sverify::scheduler {
 void submit_job(State& state, Job& job);
 // A job of a snapshot, which is taken as it is.
 void adopt_job(State& state, Job& job, const RunningAtStart& running);
+// SUB-11, SUB-12
+void consider_at_submission(State& state, Job& job);
 
 }  // namespace sverify::scheduler

@@ -115,6 +115,9 @@ struct Reason {
     DependencyNeverSatisfied,
     ArrayThrottle,
     Reservation,
+    Deferred,
+    BatchHold,
+    NegativePriority,
   };
   Kind kind = None;
   const BoundLimit* limit = nullptr;
@@ -155,7 +158,8 @@ struct Job {
   bool accruing = false;    // holds a slot of PRI-4
   bool held = false;
   bool queued = false;
-  bool sized = false;  // Slurm has worked out how many CPUs it would get
+  bool set_aside = false;  // in the queue, but not eligible (MOAB-10)
+  bool sized = false;      // Slurm has worked out how many CPUs it would get
   mutable std::optional<bool> can_start_alone;
 
   Job* array = nullptr;  // the record that stands for the tasks still pending

@@ -207,7 +207,7 @@ double Ledger::run_minutes(const BoundLimit& limit, const PastUse& past) const {
 bool Ledger::exceeds_count(const BoundLimit& limit, const Proposal& proposal) const {
   Count wanted = proposal.charge[limit.tres];
   Count used = pools_[limit.pool_id].tres[limit.tres];
-  if (limit.tres == kNode && has(site_->release, Behaviour::DistinctNodeLimits)) {
+  if (limit.tres == kNode && counts_distinct_nodes(*site_)) {
     const Bits& held = nodes_of(limit.pool_id);
     used = held.count();
     if (proposal.nodes != nullptr) wanted -= held.count_common(*proposal.nodes);

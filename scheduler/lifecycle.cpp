@@ -79,8 +79,7 @@ void requeue(State& state, Job& job) {
 
 bool can_requeue(const Site& site, const Job& job) {
   return job.allocation->entry->terms->preempt_mode == PreemptMode::Requeue &&
-         job.request().command == Command::Sbatch &&
-         job.request().requeue.value_or(*site.preempt.job_requeue);
+         !job.request().interactive() && job.request().requeue.value_or(*site.preempt.job_requeue);
 }
 
 void signal(State& state, Job& victim, JobId by) {

@@ -54,6 +54,12 @@ std::string text_of(const State& state, const Reason& reason) {
       return "JobArrayTaskLimit";
     case Reason::Reservation:
       return "Reservation";
+    case Reason::Deferred:
+      return "Deferred";
+    case Reason::BatchHold:
+      return "BatchHold";
+    case Reason::NegativePriority:
+      return "NegativePriority";
   }
   return {};
 }

@@ -4,9 +4,9 @@
 
 #include "model/stop.h"
 #include "scheduler/arrival.h"
+#include "scheduler/daemon.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/observer.h"
-#include "scheduler/timers.h"
 
 namespace sverify {
 namespace scheduler {
@@ -15,7 +15,9 @@ namespace {
 // Plays a trace. Within one second: scripts end, then come cancellations, submissions and timers.
 class Player {
  public:
-  explicit Player(State& state) : state_(state), timers_(state), until_(state.timeline.until) {
+  explicit Player(State& state)
+      : state_(state), daemon_(daemon_for(state)), until_(state.timeline.until) {
+    state_.daemon = daemon_.get();
     for (const Job& job : state_.jobs) {
       arrivals_.emplace(std::max<Seconds>(job.trace->at, 0), job.id);
       if (job.trace->cancel)
@@ -24,7 +26,7 @@ class Player {
   }
 
   void play() {
-    timers_.advance_to(0);
+    daemon_->advance_to(0);
     // The nodes register at time zero.
     state_.updated_at = 0;
     state_.pass_requested = true;
@@ -37,9 +39,9 @@ class Player {
       play_second();
       if (observer != nullptr && observer->done()) break;
       const Seconds next =
-          state_.options.every_pass ? state_.now + 1 : timers_.next_due(next_event());
+          state_.options.every_pass ? state_.now + 1 : daemon_->next_due(next_event());
       if (next > until_) break;
-      timers_.advance_to(next);
+      daemon_->advance_to(next);
     }
     state_.close_stretch(std::max(until_, state_.now));
   }
@@ -65,15 +67,15 @@ class Player {
       if (job->phase == Phase::Unsubmitted) too_early.push_back(job);
       cancel_job(state_, *job);
     }
-    timers_.run_epilogs();
+    daemon_->run_epilogs();
     while (Job* const job = pop_due(arrivals_)) {
       stop_point();
       if (job->phase == Phase::Unsubmitted) submit_job(state_, *job);
-      timers_.run_epilogs();
+      daemon_->run_epilogs();
     }
     for (Job* job : too_early) cancel_job(state_, *job);
-    timers_.run_epilogs();
-    timers_.fire();
+    daemon_->run_epilogs();
+    daemon_->fire();
     while (end_scripts()) continue;
   }
 
@@ -84,7 +86,7 @@ class Player {
       ended = true;
       end_script(state_, *job);
     }
-    timers_.run_epilogs();
+    daemon_->run_epilogs();
     return ended;
   }
 
@@ -101,7 +103,7 @@ class Player {
   }
 
   State& state_;
-  Timers timers_;
+  const std::unique_ptr<Daemon> daemon_;
   const Seconds until_;
   Agenda arrivals_;
   Agenda cancellations_;

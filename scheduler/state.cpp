@@ -14,6 +14,7 @@ constexpr Seconds kBootLead = 300;
 State::State(const Site& site, const Trace& trace, const SimulateOptions& options)
     : site(site),
       options(options),
+      spikes(trace.spikes),
       boot(-kBootLead - options.phase),
       cluster(site),
       admission(cluster),

@@ -24,6 +24,8 @@ struct GangMember {
   Turn turn = Turn::Out;
 };
 
+class Daemon;
+
 // All that slurmctld knows, and the record of the run so far.
 struct State {
   State(const Site& site, const Trace& trace, const SimulateOptions& options);
@@ -31,11 +33,13 @@ struct State {
 
   const Site& site;
   const SimulateOptions& options;
+  const std::vector<LoadSpike>& spikes;
   const Seconds boot;  // when the daemon started; its timers count from here
   Seconds now = 0;
   Seconds epoch = 0;    // the wall clock at time zero, by which backfill rounds (BF-6)
   JobId focus = kNone;  // if set, the one job whose waits are explained
   Timeline timeline;
+  Daemon* daemon = nullptr;
 
   std::deque<Job> jobs;  // by JobId
   std::vector<Job*> by_number{nullptr};

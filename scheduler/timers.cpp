@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "scheduler/arrival.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/refresh.h"
 
@@ -30,6 +31,12 @@ Timers::Timers(State& state)
       last_cycle_(state.boot) {
   state.now = state.boot;
 }
+
+void Timers::assign_priority(Job& job) {
+  state_.formula.assign(job, state_.now, state_.fair_factors);
+}
+
+void Timers::consider(Job& job) { consider_at_submission(state_, job); }
 
 void Timers::advance_to(Seconds time) {
   if (settings_.backfills()) skip_cycles(time);

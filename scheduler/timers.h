@@ -3,24 +3,24 @@
 #include <optional>
 
 #include "scheduler/backfill.h"
+#include "scheduler/daemon.h"
 #include "scheduler/time_slices.h"
 
 namespace sverify::scheduler {
 
 // slurmctld's threads: when each pass runs (MAIN-1, BF-1, PRI-11). A pass that would only repeat
 // the last one is not carried out, but its timer keeps its beat.
-class Timers {
+class Timers final : public Daemon {
  public:
   explicit Timers(State& state);
 
-  // Moves the clock on; nothing may be due before then.
-  void advance_to(Seconds time);
-  // Completing jobs leave their nodes one by one, each followed by a short pass.
-  void run_epilogs();
-  // Whatever is due in this second, after the jobs that end or arrive in it.
-  void fire();
-  // The next second at which a timer may change something, or else `limit`.
-  Seconds next_due(Seconds limit);
+  void assign_priority(Job& job) override;
+  void consider(Job& job) override;
+  void advance_to(Seconds time) override;
+  // Each is followed by a short pass.
+  void run_epilogs() override;
+  void fire() override;
+  Seconds next_due(Seconds limit) override;
 
  private:
   // In the order in which they wake at one instant.

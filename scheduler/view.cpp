@@ -88,7 +88,7 @@ bool View::outranks(JobId first, JobId second) const {
 
 bool View::eligible(JobId id) const {
   const Job& job = state_.jobs[id];
-  if (job.phase == Phase::Unsubmitted) return false;
+  if (job.phase == Phase::Unsubmitted || job.set_aside) return false;
   if (job.pending() && deferral(state_, job, now_) != Reason::None) return false;
   if (!job.can_start_alone) {
     job.can_start_alone =
