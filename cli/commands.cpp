@@ -18,6 +18,8 @@ const std::vector<Subcommand>& commands() {
 
       // Look at a live cluster.
       snapshot_command(),
+      why_command(),
+      fit_command(),
 
       // Learn.
       explain_command(),

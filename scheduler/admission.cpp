@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/limit_units.h"
 #include "model/preemption.h"
 
 namespace sverify::scheduler {
@@ -31,11 +32,6 @@ bool feeds_back(const Site& site, const EffectiveLimit& limit) {
     default:
       return false;
   }
-}
-
-bool decays(LimitKind kind) {
-  return kind == GrpTresMins || kind == GrpWall || kind == GrpTresRunMins ||
-         kind == MaxTresRunMinsPerUser || kind == MaxTresRunMinsPerAccount;
 }
 
 bool caps_nodes(const EffectiveLimit& limit) {

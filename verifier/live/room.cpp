@@ -1,0 +1,198 @@
+#include "verifier/live/room.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "model/demand.h"
+#include "model/job_size.h"
+#include "model/node_use.h"
+
+namespace sverify {
+namespace {
+
+// What a CPU needs to be of use: the least default of the node's partitions, or without one a
+// hundredth of the node's memory, up to 1G.
+Megabytes memory_for_a_cpu(const Site& site, const NodeClass& node) {
+  Megabytes least = kUnlimited;
+  for (const PartitionId id : node.partitions) {
+    const Megabytes usual = *job_defaults(site, id).def_mem_per_cpu;
+    if (usual > 0) least = std::min(least, usual);
+  }
+  return least != kUnlimited ? least : std::clamp<Megabytes>(node.usable_memory() / 100, 1, 1024);
+}
+
+std::vector<GresRequest> free_gpus_of(const NodeClass& node, const std::vector<GresRequest>& used) {
+  std::vector<GresRequest> free;
+  for (const Gres& device : node.gres) {
+    const auto same = [&](const GresRequest& entry) { return entry.type == device.type; };
+    if (device.name == "gpu" && std::none_of(free.begin(), free.end(), same))
+      free.push_back({"gpu", device.type, node.gres_count("gpu", device.type)});
+  }
+  for (const GresRequest& taken : used) {
+    if (taken.name != "gpu") continue;
+    if (taken.type.empty() && free.size() > 1) return {};
+    for (GresRequest& entry : free) {
+      if (free.size() == 1 || entry.type == taken.type) entry.count -= taken.count;
+    }
+  }
+  std::erase_if(free, [](const GresRequest& entry) { return entry.count <= 0; });
+  return free;
+}
+
+NodeRoom room_on(const Site& site, const NodeClass& node, const LiveNode& live,
+                 const NodeShare& used) {
+  NodeRoom room{.total = {node.usable_cpus(), node.usable_memory(), node.gres_count("gpu")}};
+  room.free = {std::max<Count>(room.total.cpus - used.cpus, 0),
+               std::max<Megabytes>(room.total.memory - used.memory, 0),
+               std::max<Count>(room.total.gpus - gpu_count(used.gres), 0)};
+  room.free_gpus = free_gpus_of(node, used.gres);
+  const bool whole_nodes = *site.select.type == SelectType::Linear;
+  if (!*node.available) {
+    room.lack = Lack::Down;
+    room.note = live.reason;
+  } else if (!live.owner.empty()) {
+    room.lack = Lack::Owned;
+    room.note = live.owner;
+  } else if (room.free.cpus == 0 || (whole_nodes && used.cpus > 0)) {
+    room.lack = Lack::Cpus;
+  } else if (*site.select.tracks_memory && used.memory > 0 &&
+             room.free.memory < memory_for_a_cpu(site, node)) {
+    room.lack = Lack::Memory;
+  } else {
+    room.usable = room.free;
+    if (*site.select.tracks_memory && used.memory > 0)
+      room.usable.cpus = std::min(room.free.cpus, room.free.memory / memory_for_a_cpu(site, node));
+  }
+  return room;
+}
+
+void close_reserved_nodes(const Cluster& cluster, Room& room) {
+  const auto close = [&](NodeRoom& node, const std::string& name) {
+    if (node.lack == Lack::Down || node.lack == Lack::Reserved) return;
+    node.lack = Lack::Reserved;
+    node.note = name;
+    node.usable = {};
+  };
+  for (const Reservation& reservation : cluster.site.reservations) {
+    if (reservation.start > 0 || reservation.end <= 0) continue;
+    for (const NodeId id : reservation.nodes) close(room.nodes[id], reservation.name);
+  }
+}
+
+// A node's state shows that it is reserved now, though not for whom or for how long.
+void reserve_flagged_nodes(Cluster& cluster) {
+  if (!cluster.state.lacks(Unseen::Topic::Reservations)) return;
+  Reservation unseen{.name = "(not shown)", .start = -1, .end = kYear};
+  for (NodeId id = 0; id < std::ssize(cluster.state.nodes); ++id) {
+    const LiveNode& node = cluster.state.nodes[id];
+    if (node.is("RESERVED") || node.is("MAINTENANCE") || node.is("MAINT"))
+      unseen.nodes.push_back(id);
+  }
+  if (!unseen.nodes.empty()) cluster.site.reservations.push_back(std::move(unseen));
+}
+
+// Old releases do not show a node's partitions.
+void add_partition_of_all(Site& site) {
+  Partition all{.name = "all", .is_default = {true}};
+  for (NodeClass& node : site.node_classes) {
+    all.classes.value.push_back(static_cast<NodeClassId>(all.classes->size()));
+    node.partitions = {0};
+  }
+  site.partitions.push_back(std::move(all));
+}
+
+}  // namespace
+
+Amounts& Amounts::operator+=(const Amounts& more) {
+  cpus += more.cpus;
+  memory += more.memory;
+  gpus += more.gpus;
+  return *this;
+}
+
+Room room_of(const Cluster& cluster, JobId job) {
+  const Site& site = cluster.site;
+  const LiveState& state = cluster.state;
+  NodeUse use = node_use(cluster);
+  const bool complete = lists_all_jobs(state);
+  Room room;
+  room.nodes.reserve(use.by_node.size());
+  for (const NodeShare& used : use.by_node) {
+    const LiveNode& live = state.nodes[used.node];
+    NodeRoom& node = room.nodes.emplace_back(room_on(site, site.class_of(used.node), live, used));
+    node.gpus_known = live.gres_known || complete || used.cpus == 0 || node.total.gpus == 0;
+  }
+  close_reserved_nodes(cluster, room);
+  for (JobId id = 0; id < std::ssize(state.jobs); ++id) {
+    const std::vector<NodeShare>& shares = use.by_job[id];
+    const auto strands = [&](const NodeShare& share) {
+      return room.nodes[share.node].stranded_gpus() > 0;
+    };
+    if (std::any_of(shares.begin(), shares.end(), strands)) room.stranders.push_back(id);
+  }
+  if (complete) room.unheld = std::move(use.unexplained);
+
+  if (job != kNone) room.answer = answer_job(cluster, job);
+  const std::vector<Booking> bookings =
+      room.answer ? room.answer->prospects.bookings : prospects_of(cluster, kNone, {}).bookings;
+  for (const Booking& booking : bookings) {
+    for (const NodeId id : booking.nodes) {
+      NodeRoom& node = room.nodes[id];
+      if (booking.from >= node.planned_from) continue;
+      node.planned_for = booking.job;
+      node.planned_from = booking.from;
+    }
+  }
+  return room;
+}
+
+void fill_gaps(Cluster& cluster) {
+  reserve_flagged_nodes(cluster);
+  if (cluster.site.partitions.empty()) add_partition_of_all(cluster.site);
+}
+
+JobId propose(Cluster& cluster, const std::string& user, Request request,
+              std::vector<std::string>& assumed) {
+  const Site& site = cluster.site;
+  LiveState& state = cluster.state;
+  if (request.partitions.empty() && site.default_partition() == kNone &&
+      state.lacks(Unseen::Topic::Partitions)) {
+    for (const Partition& partition : site.partitions) request.partitions.push_back(partition.name);
+    assumed.emplace_back("the default partition is not known, so the job may use any");
+  }
+  const bool has_default =
+      *site.defaults.def_mem_per_cpu > 0 || *site.defaults.def_mem_per_node > 0 ||
+      std::any_of(site.partitions.begin(), site.partitions.end(), [](const Partition& one) {
+        return *one.defaults.def_mem_per_cpu > 0 || *one.defaults.def_mem_per_node > 0;
+      });
+  if (state.lacks(Unseen::Topic::Configuration) && !has_default && !request.mem &&
+      !request.mem_per_cpu && !request.mem_per_gpu) {
+    request.mem = 1;
+    assumed.emplace_back(
+        "the default memory is not known, so the job needs next to none: add --mem");
+  }
+  LiveJob job{.user = user, .request = std::move(request)};
+  job.request.command = Command::Sbatch;
+  for (const Dependency& dependency : std::exchange(job.request.dependencies, {})) {
+    const std::string id = dependency.kind == "singleton" ? "" : std::to_string(dependency.job);
+    const JobId other = state.find_job(id);
+    if (other == kNone) {
+      if (!id.empty())
+        assumed.push_back(fmt::format("job {} is not listed, so it is not waited for", id));
+      continue;
+    }
+    const LiveJob& awaited = state.jobs[other];
+    const bool over = awaited.phase == JobPhase::Ended;
+    const bool failed = over && dependency.kind != "after" && dependency.kind != "afterany" &&
+                        (awaited.state == "COMPLETED") == (dependency.kind == "afternotok");
+    const bool met =
+        dependency.kind == "after" ? awaited.phase != JobPhase::Pending : over && !failed;
+    if (!met) job.dependencies.push_back({dependency.kind, id, failed});
+  }
+  state.jobs.push_back(std::move(job));
+  return static_cast<JobId>(state.jobs.size()) - 1;
+}
+
+}  // namespace sverify
