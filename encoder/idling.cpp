@@ -25,6 +25,7 @@ std::vector<Holdup> find_holdups(const Site& site, Solver& solver, const Blocker
   const Term oversized = maybe(solver, blocker.may_be_oversized, "above.oversized");
   const Term capped = maybe(solver, blocker.may_be_capped, "above.capped");
   const Term beside = maybe(solver, blocker.leaves_room, "fits.beside");
+  const Term yields = maybe(solver, blocker.may_preempt_it, "preemptable");
   Standing above{
       .fits_now = blocker.may_wait_beside_idle ? solver.boolean("above.fits") : Term(true),
       .over_limit = oversized || maybe(solver, blocker.may_be_over_limit, "above.limited"),
@@ -39,7 +40,7 @@ std::vector<Holdup> find_holdups(const Site& site, Solver& solver, const Blocker
   const Term due =
       above.planned_start + ite(above.over_limit, solver.integer("limit.clears", 0, kYear), 0);
   const Term ends_in_time = duration + patience <= due;
-  solver.require(any_of({barred, oversized, ends_in_time, beside, capped}));
+  solver.require(any_of({barred, oversized, ends_in_time, beside, capped, yields}));
 
   Standing standing{.fits_now = true, .age = kUnlimited, .priority = kUnlimited};
   standing.ahead.all = standing.ahead.in_partition =
@@ -65,6 +66,7 @@ std::vector<Holdup> find_holdups(const Site& site, Solver& solver, const Blocker
       {Holdup::BarredJob, barred && own.backfill_tries},
       {Holdup::CappedJob, planned && capped && !ends_in_time},
       {Holdup::WholeNodePlan, planned && beside && !ends_in_time},
+      {Holdup::PreemptableJob, planned && yields && !ends_in_time},
       {Holdup::Rounding, planned && ends_in_time},
       {Holdup::OutOfReach, backfills && !own.backfill_tries}};
   std::vector<Holdup> open;

@@ -18,6 +18,7 @@ enum class Holdup {
   CappedJob,       // SEL-7, SEL-14
   SharingClasses,  // SEL-6
   WholeNodePlan,   // BF-2
+  PreemptableJob,  // BF-2, PRE-2
   Rounding,        // BF-6
   OutOfReach,      // BF-8, BF-9
   Unexplained,
@@ -29,7 +30,8 @@ struct Blocker {
   bool may_be_oversized = false;
   bool may_be_barred = false;
   bool may_be_capped = false;
-  bool leaves_room = false;           // for the other job on its nodes
+  bool leaves_room = false;  // for the other job on its nodes
+  bool may_preempt_it = false;
   bool may_wait_beside_idle = false;  // it has several nodes, or one that can be shared
 
   auto operator<=>(const Blocker&) const = default;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "encoder/priority.h"
 #include "policies/casting.h"
@@ -27,6 +28,47 @@ const EffectiveLimit* first_limit(const Submitter& who, bool on_size) {
     if (on_size ? sizes : counts_use || limit.kind == LimitKind::GrpTresRunMins) return &limit;
   }
   return nullptr;
+}
+
+// Its settings and words are the same whoever the jobs belong to.
+bool is_anyones(Holdup holdup) {
+  return holdup == Holdup::NoBackfill || holdup == Holdup::WholeNodePlan ||
+         holdup == Holdup::PreemptableJob || holdup == Holdup::Rounding ||
+         holdup == Holdup::OutOfReach;
+}
+
+// The suspect with other parties: those under the fewest limits first, which are likeliest to be
+// able to play their parts.
+std::vector<Suspect> recast(const Inquiry& inquiry, const Suspect& suspect) {
+  const Site& site = inquiry.site;
+  const Population& population = inquiry.population;
+  const bool preemptable = static_cast<Holdup>(suspect.variant) == Holdup::PreemptableJob;
+  std::vector<const Submitter*> kinds = population.kinds();
+  std::ranges::stable_sort(kinds, {}, [&](const Submitter* who) {
+    return std::pair(who->limits.size(), -site.node_count(who->credentials.partition));
+  });
+  std::vector<Suspect> casts;
+  std::set<std::pair<PartitionId, QosId>> seen;
+  for (const Submitter* above : kinds) {
+    if (above->widest == 0 ||
+        !seen.emplace(above->credentials.partition, above->credentials.qos).second)
+      continue;
+    const auto behind = std::ranges::find_if(kinds, [&](const Submitter* who) {
+      return who->widest > 0 && common_class(site, *above, *who) != kNone &&
+             (preemptable ? preempts(site, *above, *who)
+                          : fixed_rank(site, *above, *who) > 0 ||
+                                (fixed_rank(site, *above, *who) == 0 &&
+                                 who->fixed_priority <= above->fixed_priority));
+    });
+    if (behind == kinds.end()) continue;
+    const Submitter* idler = population.other_than(**behind, {above->user});
+    casts.push_back(suspect);
+    casts.back().parties = {idler, above, population.other_than(*above, {above->user, idler->user}),
+                            above};
+    casts.back().node_class = common_class(site, *above, *idler);
+    if (std::ssize(casts) == inquiry.depth + 1) break;
+  }
+  return casts;
 }
 
 class IdleProver {
@@ -98,6 +140,11 @@ class IdleProver {
                          idler_behind(above, true) != nullptr,
         .leaves_room =
             divisible && partition.over_subscribe->mode != OverSubscribe::Mode::Exclusive,
+        .may_preempt_it = std::ranges::any_of(lanes_,
+                                              [&](const Submitter* lane) {
+                                                return preempts(site_, above, *lane) &&
+                                                       common_class(site_, above, *lane) != kNone;
+                                              }),
         .may_wait_beside_idle = divisible || site_.node_count(id) > 1 || !site_.licenses.empty()};
     if (site_.scheduler.backfills() && site_.node_count(id) > 2)
       proof_.gap = "backfill may reserve an idle node where a busy one would do";
@@ -123,10 +170,19 @@ class IdleProver {
             common_class(site_, above, *victim), limit));
       };
       suspect(idler);
+      if (is_anyones(holdup)) add_last_resort(holdup);
       // Where small jobs are favoured, only one of a lower partition waits behind a large one.
       const Submitter* lower = *site_.priority.favor_small ? idler_behind(above, true) : nullptr;
       if (lower != nullptr && lower != idler) suspect(lower);
     }
+  }
+
+  // Keeps one last resort for the holdup of the newest suspect. Its search picks the parties anew.
+  void add_last_resort(Holdup holdup) {
+    Suspect last = proof_.suspects.back();
+    if (last.last_resort) proof_.suspects.pop_back();
+    last.last_resort = true;
+    if (last_resorts_.insert(holdup).second) proof_.suspects.push_back(std::move(last));
   }
 
   void beside(const Submitter& holder) {
@@ -151,6 +207,7 @@ class IdleProver {
   Proof proof_;
   std::map<Blocker, std::vector<Holdup>> known_;
   std::map<PartitionId, const Submitter*> barred_;
+  std::set<Holdup> last_resorts_;
   std::map<std::pair<Holdup, PartitionId>, int> seen_;
   std::map<std::pair<PartitionId, PartitionId>, int> clash_tried_;
 };
@@ -226,10 +283,15 @@ class IdleSearch {
   Slice slice_for(const Site& site, const Suspect& suspect) const {
     const NodeClass& node = site.node_classes[suspect.node_class];
     std::vector<std::function<void(Request&)>> extra;
-    if (holdup_ == Holdup::WholeNodePlan)
+    if (holdup_ == Holdup::WholeNodePlan && node.usable_cores() > 1)
       extra.emplace_back([&](Request& request) {
         request.cpus_per_task = node.usable_cpus() - node.cpus_per_core();
       });
+    if (holdup_ == Holdup::WholeNodePlan && suspect.last_resort) {
+      extra.emplace_back([&](Request& request) { request.mem = node.usable_memory() / 2 + 1; });
+      if (const Count gpus = node.gres_count("gpu"); gpus > 0)
+        extra.emplace_back([gpus](Request& request) { request.gres = {{"gpu", "", gpus}}; });
+    }
     if (holdup_ == Holdup::SharingClasses)
       extra.emplace_back([](Request& request) { request.oversubscribe = true; });
     const std::vector<Shape> menu = shapes_for(site, above_, suspect.node_class, extra);
@@ -259,6 +321,8 @@ class IdleSearch {
 
     const Term due = earliest_start(scene_, blocker, running);
     const Term ends_in_time = victim.duration() + patience <= due;
+    if (holdup_ == Holdup::PreemptableJob)
+      return solver_.require(victim.duration() > due + patience);
     if (holdup_ != Holdup::WholeNodePlan && holdup_ != Holdup::CappedJob) {
       // A lifted site must start it, so it must also fit a rounded plan.
       const Seconds unit = holdup_ == Holdup::Rounding ? 0 : *scene_.site.scheduler.bf_resolution;
@@ -315,11 +379,14 @@ class Idle : public Property {
 
   void search(const Inquiry& inquiry, const Suspect& suspect, Solver& solver,
               const Offer& offer) const override {
-    if (IdleSearch(inquiry, suspect, solver, false).run(offer) ||
-        inquiry.site.scheduler.backfills())
-      return;
-    solver.reset();
-    IdleSearch(inquiry, suspect, solver, true).run(offer);
+    for (const Suspect& cast :
+         suspect.last_resort ? recast(inquiry, suspect) : std::vector{suspect}) {
+      solver.reset();
+      if (IdleSearch(inquiry, cast, solver, false).run(offer)) return;
+      if (inquiry.site.scheduler.backfills()) continue;
+      solver.reset();
+      if (IdleSearch(inquiry, cast, solver, true).run(offer)) return;
+    }
   }
 
   std::string bounds(const Inquiry&) const override {

@@ -70,6 +70,10 @@ Cause cause_of(const Site& site, Holdup holdup, const std::vector<const Submitte
       return {.id = "whole-node-plan",
               .locations = {located(site, site.select.type.origin, "SelectType")},
               .rules = {"BF-2"}};
+    case Holdup::PreemptableJob:
+      return {.id = "preemptable-job",
+              .locations = {located(site, site.preempt.type.origin, "PreemptType")},
+              .rules = {"BF-2", "PRE-2"}};
     case Holdup::Rounding:
       return {.id = "rounding",
               .locations = {located(site, scheduler.bf_resolution.origin, "bf_resolution")},
@@ -90,7 +94,8 @@ Cause cause_of(const Site& site, Holdup holdup, const std::vector<const Submitte
 Severity severity_of(const Site& site, Holdup holdup) {
   if (holdup == Holdup::OversizedJob) return Severity::Error;
   const bool everywhere =
-      holdup == Holdup::WholeNodePlan || holdup == Holdup::Rounding ||
+      holdup == Holdup::WholeNodePlan || holdup == Holdup::PreemptableJob ||
+      holdup == Holdup::Rounding ||
       (holdup == Holdup::OutOfReach && *backfill_reach(site) >= kOrdinaryBacklog);
   return everywhere ? Severity::Note : Severity::Warning;
 }
@@ -120,12 +125,14 @@ Setting<Count> backfill_reach(const Site& site) {
 
 Suspect idle_suspect(const Site& site, Holdup holdup, std::vector<const Submitter*> parties,
                      NodeClassId node_class, const EffectiveLimit* limit) {
-  return {.cause = cause_of(site, holdup, parties, limit),
-          .severity = severity_of(site, holdup),
-          .parties = std::move(parties),
-          .node_class = node_class,
-          .variant = static_cast<int>(holdup),
-          .last_resort = holdup == Holdup::OutOfReach && *backfill_reach(site) >= kOrdinaryBacklog};
+  return {
+      .cause = cause_of(site, holdup, parties, limit),
+      .severity = severity_of(site, holdup),
+      .parties = std::move(parties),
+      .node_class = node_class,
+      .variant = static_cast<int>(holdup),
+      .last_resort = holdup == Holdup::PreemptableJob ||
+                     (holdup == Holdup::OutOfReach && *backfill_reach(site) >= kOrdinaryBacklog)};
 }
 
 Wording idle_wording(const Evidence& evidence) {
@@ -160,6 +167,9 @@ Wording idle_wording(const Evidence& evidence) {
     case Holdup::WholeNodePlan:
       return {"free cores wait with the rest of a reserved node",
               "backfill reserves whole nodes, even for a job that needs only part of one."};
+    case Holdup::PreemptableJob:
+      return {"a preemptable job is refused nodes that stand idle for a job that could preempt it",
+              "backfill keeps every job off a reserved node, even one that would give way."};
     case Holdup::Rounding:
       return {"a job that would end in time is refused a gap",
               fmt::format("backfill rounds the start of a reservation down, by up to {}.",

@@ -76,7 +76,7 @@ Suspect suspect_of(const Site& site, const Obligation& failure) {
   return {cause, Severity::Note, {&who}, failure.seat.node_class, failure.kind};
 }
 
-// The shortest round time limit with which the model's job breaks the limit.
+// A time limit with which the model's job breaks the limit.
 Minutes time_limit(const Inquiry& inquiry, const Suspect& suspect, const FreeJob& job,
                    const Solver& solver) {
   const Submitter& who = *suspect.parties.front();
@@ -85,9 +85,11 @@ Minutes time_limit(const Inquiry& inquiry, const Suspect& suspect, const FreeJob
   const Bound bound = bound_of(limit.kind);
   if (bound == Bound::Wall) return std::min(2 * limit.value, longest);
   if (bound != Bound::TresMinutes) return std::min<Minutes>(*who.longest, 10);
-  const Measure measure = suspect.variant == kAskedTooMuch ? Measure::Requested : Measure::Tested;
+  const Measure measure = suspect.variant == kSpreadTooFar ? Measure::Tested : Measure::Requested;
   const Count amount = solver.value(job.amount(tres_name(inquiry.site, limit), measure));
-  return std::min(limit.value / std::max<Count>(amount, 1) + 1, longest);
+  // The longest that its request leaves it is too long on whichever nodes give it more.
+  const Count beyond = suspect.variant == kGivenTooMuch ? 0 : 1;
+  return std::clamp<Minutes>(limit.value / std::max<Count>(amount, 1) + beyond, 1, longest);
 }
 
 }  // namespace
