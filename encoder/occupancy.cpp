@@ -95,16 +95,19 @@ Term breaks_alone(const Scene& scene, const Wave& wave, const EffectiveLimit& li
   }
 }
 
-// LIM-8: a node that the group already uses is free.
+// LIM-8: a node that the group already uses is free. For a job that does not fit, Slurm has no
+// nodes to compare, and counts all as new (MAIN-7).
 Term distinct_nodes(const Scene& scene, const Wave& wave, const Holdings& running,
                     const Pool& pool) {
-  Terms used = wave.on;
+  const Term placed = wave.pinned || fits(scene, wave, rooms(scene, wave, running));
+  Terms used;
+  for (const Term& on : wave.on) used.push_back(placed && on);
   for (const Holding& holder : running) {
     if (!holder.wave->who().charged_to(pool)) continue;
     for (int cell = 0; cell < scene.cell_count(); ++cell)
       used[cell] = used[cell] || (holder.present && holder.wave->on[cell]);
   }
-  return scene.nodes_in(used);
+  return scene.nodes_in(used) + ite(placed, 0, wave.spread);
 }
 
 Term usage_with(const Scene& scene, const Wave& wave, const Term& own, const Holdings& running,

@@ -278,4 +278,16 @@ bool OvertakingProof::on_headroom(const Submitter& victim, const EffectiveLimit*
   return entry->second;
 }
 
+// Only backfill plans licences. The main pass holds back nodes (MAIN-5), and ends only at a job
+// that is short of licences already (MAIN-11).
+bool OvertakingProof::on_free_licenses(const Submitter& victim, Count size) {
+  solver_.reset();
+  const Term need = solver_.integer("victim.need", 1, size);
+  const Term taken = solver_.integer("rival.need", 1, size);
+  const Standing aged{.age = kUnlimited, .priority = kUnlimited};
+  const Term starts = treat(site_, victim, aged).main_tries ||
+                      (workload_.interactive && passes_at_submission(site_, aged, 0, false));
+  return solver_.check("licenses", {starts, need + taken > size}) != Answer::Impossible;
+}
+
 }  // namespace sverify

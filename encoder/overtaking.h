@@ -37,6 +37,8 @@ class OvertakingProof {
   const Openings& on_nodes(const Rivalry& rivalry);
   // A lower job can take headroom of this limit, or of a licence if null, that the victim needs.
   bool on_headroom(const Submitter& victim, const EffectiveLimit* limit, Count size);
+  // While the victim waits for nodes, a lower job on other nodes can take licences that it needs.
+  bool on_free_licenses(const Submitter& victim, Count size);
 
  private:
   struct Facts;

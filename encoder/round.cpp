@@ -59,7 +59,7 @@ class Decider {
     plan(wave, decision);
     decision.treatment = treat(site_, wave.who(), in_points(standing, wave.who()));
     decide_start(wave, free, decision);
-    if (job.barred) decision.treatment.blocks = decision.may_start = decision.starts_here = false;
+    if (job.barred) decision.may_start = decision.starts_here = false;
     hold_nodes(job, decision);
     queue_.push_back(job);
     decisions.push_back(decision);
@@ -253,18 +253,29 @@ class Decider {
     return start;
   }
 
-  // MAIN-5, MAIN-9, MAIN-11, and backfill's reservation.
+  // MAIN-5, MAIN-6b, MAIN-9
+  void withdraw_nodes(const Wave& wave, const Decision& decision) {
+    const PartitionId partition = wave.credentials().partition;
+    Terms in_partition;
+    for (const Cell& cell : scene_.cells)
+      in_partition.emplace_back(site_.in_partition(cell.classes.front(), partition));
+    const Term tried = decision.treatment.main_tries && !decision.standing.over_job_count;
+    const Term too_few =
+        site_.node_count(partition) - scene_.nodes_in(both(withdrawn_, in_partition)) < wave.width;
+    const Term closes = (tried && too_few) || (decision.treatment.blocks && !wave.pinned);
+    const Term keeps_own = wave.pinned && tried && !decision.standing.short_of_licenses;
+    for (int cell = 0; cell < scene_.cell_count(); ++cell) {
+      withdrawn_[cell] =
+          any_of({withdrawn_[cell], closes && in_partition[cell], keeps_own && wave.on[cell]});
+    }
+  }
+
+  // In the main pass, and in backfill's plan.
   void hold_nodes(const Queued& job, const Decision& decision) {
     const Wave& wave = *job.wave;
     const Treatment& treatment = decision.treatment;
-    for (int cell = 0; cell < scene_.cell_count(); ++cell) {
-      const bool in_partition =
-          site_.in_partition(scene_.cells[cell].classes.front(), wave.credentials().partition);
-      withdrawn_[cell] =
-          withdrawn_[cell] || (treatment.blocks && ite(wave.pinned, wave.on[cell], in_partition));
-    }
-    pass_ended_ =
-        pass_ended_ || (*site_.scheduler.bf_licenses && decision.standing.short_of_licenses);
+    if (!job.barred) withdraw_nodes(wave, decision);
+    pass_ended_ = pass_ended_ || (licenses_end_pass(site_) && decision.standing.short_of_licenses);
     const Term length = planned_duration(site_, wave.who(), wave.time_limit) * job.copies;
     reserved_.push_back({&wave, treatment.reserves, rounded(treatment.reserved_from),
                          treatment.reserved_from + length});
@@ -313,6 +324,12 @@ void add_rival_gaps(const Scene& scene, const Holdings& running, const Wave& wai
                     const Wave& rival, Gaps& gaps) {
   const Site& site = scene.site;
   gaps[Gap::Interactive] = rival.interactive;
+  if (scene.license != kNone && licenses_end_pass(site)) {
+    Holdings after = running;
+    after.push_back({.wave = &rival});
+    gaps[Gap::LicenseTaken] = !headroom(scene, waiting, running).short_of_licenses &&
+                              headroom(scene, waiting, after).short_of_licenses;
+  }
   const Term shorter = planned_duration(site, rival.who(), rival.time_limit) < rival.duration();
   const bool as_one_minute =
       has_no_reserve(site, rival.who()) && *site.preempt.mode != PreemptMode::Off;

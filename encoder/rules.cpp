@@ -46,13 +46,17 @@ Term Gaps::any_but(Gap gap) const {
   return any_of(others);
 }
 
+bool licenses_end_pass(const Site& site) {
+  return *site.scheduler.bf_licenses && *site.scheduler.backfill;
+}
+
 Treatment treat(const Site& site, const Submitter& who, const Standing& standing) {
   const SchedulerSettings& settings = site.scheduler;
   Treatment result;
   Gaps& gaps = result.gaps;
   gaps[Gap::Limit] = standing.over_limit;
   gaps[Gap::License] = standing.short_of_licenses &&
-                       !(settings.backfills() ? plans_licenses(site) : *settings.bf_licenses);
+                       !(settings.backfills() ? plans_licenses(site) : licenses_end_pass(site));
   gaps[Gap::AgeThreshold] =
       *settings.bf_min_age_reserve > 0 && standing.age < *settings.bf_min_age_reserve;
   gaps[Gap::PriorityThreshold] =
@@ -64,7 +68,7 @@ Treatment treat(const Site& site, const Submitter& who, const Standing& standing
   // MAIN-7, MAIN-8, MAIN-11: a limit failure outranks "busy", and is skipped.
   const Term skipped_for_limit =
       *settings.assoc_limit_stop ? standing.over_job_count : standing.over_limit;
-  const Term skipped_for_license = standing.short_of_licenses && !*settings.bf_licenses;
+  const Term skipped_for_license = standing.short_of_licenses && !licenses_end_pass(site);
   result.main_tries = *settings.sched_interval >= 0 && !gaps[Gap::PartitionDepth];
   result.blocks =
       all_of({result.main_tries, !skipped_for_limit, !skipped_for_license, !below_threshold});

@@ -13,6 +13,7 @@ namespace sverify {
 enum class Gap {
   Limit,              // MAIN-7, BF-12, BF-13
   License,            // MAIN-7, BF-14
+  LicenseTaken,       // MAIN-5, MAIN-11
   NoReserve,          // BF-11
   PriorityThreshold,  // MAIN-10, BF-10
   AgeThreshold,       // MAIN-10, BF-10
@@ -75,6 +76,8 @@ struct Treatment {
 
 Treatment treat(const Site& site, const Submitter& who, const Standing& standing);
 
+// MAIN-11: sched/builtin does not read bf_licenses.
+bool licenses_end_pass(const Site& site);
 // SUB-11, SUB-12: an interactive job is tried at once, though `waiting` ranks above it.
 Term passes_at_submission(const Site& site, const Standing& waiting, const Term& priority,
                           bool shares_nodes);

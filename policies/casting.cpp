@@ -9,6 +9,8 @@ namespace {
 constexpr Count kMostJobsInAWave = 8;
 constexpr Count kLargestJobCount = 200;
 
+bool is_about_licenses(Gap gap) { return gap == Gap::License || gap == Gap::LicenseTaken; }
+
 // It takes that many small jobs to use up a limit on jobs, side by side where nodes are shared.
 void fill_job_count(const Site& site, const Suspect& suspect, Role& role) {
   const Count jobs = suspect.cause.limit->value;
@@ -35,7 +37,7 @@ Role rival_role(const Inquiry& inquiry, const Suspect& suspect, const std::strin
   const bool may_be_wide = who->widest >= inquiry.site.node_count(who->credentials.partition);
   Role role{.name = name,
             .who = who,
-            .most_jobs = may_be_wide || gap == Gap::License ? 1 : kMostJobsInAWave,
+            .most_jobs = may_be_wide || is_about_licenses(gap) ? 1 : kMostJobsInAWave,
             .may_be_interactive = gap == Gap::Interactive};
   if (suspect.cause.limit && suspect.cause.limit->tres == kNone &&
       who->charged_to(suspect.cause.limit->pool))
@@ -54,7 +56,7 @@ int license_in_play(const Site& site, const Suspect& suspect) {
     const std::string& tres = (*site.tres)[suspect.cause.limit->tres];
     if (tres.starts_with("license/")) return site.find_license(tres.substr(tres.find('/') + 1));
   }
-  if (static_cast<Gap>(suspect.variant) != Gap::License) return kNone;
+  if (!is_about_licenses(static_cast<Gap>(suspect.variant))) return kNone;
   const auto by_count = [](const License& first, const License& second) {
     return first.count < second.count;
   };

@@ -169,6 +169,12 @@ Cause cause_of(const Site& site, Gap gap, const Rivalry& rivalry, const Effectiv
       return limit_cause(site, *limit);
     case Gap::License:
       return license_cause(site);
+    case Gap::LicenseTaken: {
+      Cause cause = license_cause(site);
+      cause.id = "license-taken";
+      cause.rules = {"MAIN-5", "MAIN-11"};
+      return cause;
+    }
     case Gap::Window:
       return window_cause(site, rivalry.holder);
     case Gap::NoReserve:
@@ -223,6 +229,12 @@ Severity severity_of(const Inquiry& inquiry, Gap gap, const Rivalry& rivalry, Ho
   if (gap == Gap::Limit && rivalry.rival->invented && !rivalry.victim->invented)
     return Severity::Note;
   if (gap == Gap::Interactive) return Severity::Note;
+  // No setting closes it, and within one partition it takes a job that names its nodes.
+  if (gap == Gap::LicenseTaken) {
+    return rivalry.rival->credentials.partition == rivalry.victim->credentials.partition
+               ? Severity::Note
+               : Severity::Warning;
+  }
   if (horizon == Horizon::ForEver) {
     // A site that sets NoReserve means those jobs to come last, though not behind their own kind.
     const bool intended =

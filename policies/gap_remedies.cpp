@@ -146,6 +146,8 @@ std::vector<Remedy> gap_remedies(const Inquiry& inquiry, const Evidence& evidenc
       return {{"set bf_licenses",
                "a job that is short of licences ends the main pass",
                {scheduler_option("bf_licenses", "")}}};
+    case Gap::LicenseTaken:
+      return {};
     case Gap::NoReserve:
     case Gap::RivalNoReserve:
       return {{"drop NoReserve from QOS " + subject,

@@ -43,6 +43,9 @@ std::string mechanism_of(const Evidence& evidence) {
     case Gap::License:
       return "a job that is short of licences gets no reservation, so later jobs take each one "
              "that is returned.";
+    case Gap::LicenseTaken:
+      return "only backfill plans licences: while a job waits for nodes, the main scheduler gives "
+             "its licences to jobs on other nodes.";
     case Gap::NoReserve:
       return fmt::format(
           "jobs of QOS {} never get a reservation, so backfill gives away each node that frees.",

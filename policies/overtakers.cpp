@@ -55,9 +55,17 @@ class Prover {
       return first.count < second.count;
     };
     const auto license = std::max_element(site_.licenses.begin(), site_.licenses.end(), by_count);
-    if (license != site_.licenses.end() && license->count > 0 &&
-        obligations_.on_headroom(victim, nullptr, license->count))
-      add(Gap::License, {&victim, &victim, &victim, common_class(site_, victim, victim)}, nullptr);
+    if (license == site_.licenses.end() || license->count == 0) return;
+    const NodeClassId own = common_class(site_, victim, victim);
+    if (obligations_.on_headroom(victim, nullptr, license->count))
+      return add(Gap::License, {&victim, &victim, &victim, own}, nullptr);
+    // Within its partition, the main pass leaves nodes open only to a victim that names its own.
+    const Submitter* rival = rival_elsewhere(victim);
+    if (rival == nullptr && horizon_ == Horizon::Once &&
+        site_.node_count(victim.credentials.partition) > 1)
+      rival = &victim;
+    if (rival != nullptr && obligations_.on_free_licenses(victim, license->count))
+      add(Gap::LicenseTaken, {&victim, rival, &victim, own}, nullptr);
   }
 
   void on_nodes(const Submitter& victim) {
@@ -88,6 +96,22 @@ class Prover {
   Proof proof;
 
  private:
+  // May rank below the victim, and has nodes outside its partition; the lowest of those.
+  const Submitter* rival_elsewhere(const Submitter& victim) const {
+    const auto is_outside = [&](NodeClassId id) {
+      return *site_.node_classes[id].available &&
+             !site_.in_partition(id, victim.credentials.partition);
+    };
+    const Submitter* lowest = nullptr;
+    for (const Submitter* lane : lanes_) {
+      if (fixed_rank(site_, victim, *lane) >= 0 &&
+          std::ranges::any_of(*site_.partitions[lane->credentials.partition].classes, is_outside) &&
+          (lowest == nullptr || lane->fixed_priority < lowest->fixed_priority))
+        lowest = lane;
+    }
+    return lowest;
+  }
+
   // Of those that hold a node alike, the one with the longest time limit covers the others.
   std::vector<const Submitter*> worst_holders(
       const Submitter& victim,
@@ -188,6 +212,9 @@ std::vector<std::string> assumptions_of(const Inquiry& inquiry, Horizon horizon)
   if (*site.enforce.limits &&
       (has_limit(site, LimitKind::GrpTresMins) || has_limit(site, LimitKind::GrpWall)))
     assumptions.emplace_back("budgets-last: no GrpTRESMins or GrpWall budget runs out");
+  if (horizon == Horizon::ForEver && licenses_end_pass(site) && !site.licenses.empty())
+    assumptions.emplace_back(
+        "licenses-anywhere: a job that needs licences does not name its nodes");
   if (!inquiry.given.reservations.empty())
     assumptions.emplace_back("no-reservations: no advance reservation takes the victim's nodes");
   if (site.scheduler.backfills() && *site.select.type != SelectType::Linear &&

@@ -77,6 +77,7 @@ std::string detail_of(const Ladder& ladder, std::size_t index, Verdict verdict) 
     return rung.proof_undecided || rung.out_of_budget ? "the budget ran out" : rung.proof.missing;
   if (verdict != Verdict::Bounded) return {};
   std::string open = rung.proof.gap;
+  if (rung.proof.suspects.empty()) open += ", and no search covers that";
   if (open.empty()) {
     const Cause& cause = rung.proof.suspects.front().cause;
     open = "not proved because of " +

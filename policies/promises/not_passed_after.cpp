@@ -77,7 +77,7 @@ class NotPassedAfter : public PromiseProperty {
     // Age does not help a job that lacks headroom; on the nodes it does.
     for (const Suspect& suspect : std::exchange(proof.suspects, {})) {
       const auto gap = static_cast<Gap>(suspect.variant);
-      if (gap == Gap::Limit || gap == Gap::License) add(proof, suspect);
+      if (gap == Gap::Limit || gap == Gap::License || gap == Gap::LicenseTaken) add(proof, suspect);
     }
     prove_on_nodes(inquiry, solver, proof);
     // One trace is enough, so the other causes are tried only if the first gives none.
