@@ -78,6 +78,9 @@ bool is_assumed_away(const PropertyResult& result, const Site& site, const Trace
            {.exact_estimates = assumes(result, "exact-estimates"),
             .explain = false,
             .observer = &standing});
+  const Request& victim = trace.jobs[harm.victim].request;
+  if (assumes(result, "licenses-anywhere") && !victim.licenses.empty() && !victim.nodelist.empty())
+    return true;
   return (assumes(result, "stays-first") && standing.outranked) ||
          (assumes(result, "own-jobs") && standing.own_limit) ||
          (trace.loop && !lasts_at_any_age(site, trace, harm));

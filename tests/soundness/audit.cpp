@@ -48,6 +48,8 @@ struct Claim {
   const PropertyResult* result;
   Properties parts;
   bool broken = false;
+
+  bool needs_loop() const { return result->property == "starvation"; }
 };
 
 // The search reports only what happens at every timer phase, and with Slurm's own estimates.
@@ -73,22 +75,45 @@ std::optional<Trace> against(const PropertyResult& result, const Property& part,
   return std::nullopt;
 }
 
-// From the files that --save-traces writes, with nothing kept of the run that confirmed it.
+// From the files that --save-traces writes, with nothing kept of the run that confirmed it. The
+// monitor reads the site as it was given, since a case drops a limit that sacctmgr would refuse.
 bool happens_again(const Finding& finding) {
   std::vector<TextFile> files = case_files(*finding.site, finding.trace);
   const Trace trace = read_trace(files.back());
   files.pop_back();
-  const Site site = read_site(files, {.release = finding.site->release});
-  const Properties parts = parts_of(finding.property);
+  const Site saved = read_site(files, {.release = finding.site->release});
   const auto same_start = [](const JobRecord& first, const JobRecord& second) {
     return first.start() == second.start();
   };
-  return std::any_of(parts.begin(), parts.end(), [&](const auto& part) {
-    const Watched run = watch(*part, site, trace);
+  if (!std::ranges::equal(simulate(saved, trace).jobs, finding.timeline.jobs, same_start))
+    return false;
+  return std::ranges::any_of(parts_of(finding.property), [&](const auto& part) {
+    const Watched run = watch(*part, *finding.site, trace);
     return run.harm && run.timeline.jobs[run.harm->victim].name == finding.trace.victim &&
-           std::ranges::equal(run.timeline.jobs, finding.timeline.jobs, same_start) &&
-           (trace.culprits.empty() || !watch(*part, site, without_culprits(trace)).harm);
+           (trace.culprits.empty() || !watch(*part, *finding.site, without_culprits(trace)).harm);
   });
+}
+
+CheckResult proofs_of(const Site& site, const NameList& wanted, bool strict) {
+  const Workload workload{.exact_estimates = !strict, .no_owner_flags = !strict};
+  const Population population = populate(site, workload);
+  Solver solver;
+  CheckResult answer;
+  for (const auto& part : built_in_properties()) {
+    if (!wanted.empty() && std::ranges::count(wanted, part->id()) == 0) continue;
+    if (answer.results.empty() || answer.results.back().property != part->id())
+      answer.results.push_back({part->id(), Verdict::NotApplicable});
+    solver.reset();
+    const Proof proof = part->prove({*population.site, site, population, workload}, solver);
+    PropertyResult& result = answer.results.back();
+    if (proof.advisory || result.verdict == Verdict::Unknown) continue;
+    result.assumptions.insert(result.assumptions.end(), proof.assumptions.begin(),
+                              proof.assumptions.end());
+    if (proof.not_applicable.empty()) result.verdict = Verdict::Proved;
+    if (!proof.suspects.empty() || !proof.gap.empty() || !proof.missing.empty() || solver.gave_up())
+      result.verdict = Verdict::Unknown;
+  }
+  return answer;
 }
 
 class Auditor {
@@ -108,13 +133,15 @@ class Auditor {
     }
   }
 
-  // Only starvation needs a loop, and it needs nothing else.
+  bool wants_loops() const {
+    return std::ranges::any_of(claims_, [](const Claim& claim) { return claim.needs_loop(); });
+  }
+
   void run(const Trace& trace, bool enumerated) {
     Panel panel;
     std::vector<std::pair<Claim*, const Property*>> watchers;
     for (Claim& claim : claims_) {
-      if (claim.broken || trace.loop.has_value() != (claim.result->property == "starvation"))
-        continue;
+      if (claim.broken || trace.loop.has_value() != claim.needs_loop()) continue;
       for (const auto& part : claim.parts) {
         panel.monitors.push_back(part->monitor(site_, trace));
         watchers.emplace_back(&claim, part.get());
@@ -164,16 +191,21 @@ class Auditor {
 
 }  // namespace
 
-std::vector<Failure> audit(const Family& family, const SiteText& text, const NameList& properties,
+std::vector<Failure> audit(const Family& family, const SiteText& text, const Scope& scope,
                            Dice& dice, Totals& totals) {
   const Site site = text.read();
   const CheckResult answer =
-      check(site, {.properties = properties, .strict = text.strict, .fixes = false, .jobs = 1});
+      scope.proofs_only
+          ? proofs_of(site, scope.properties, text.strict)
+          : check(
+                site,
+                {.properties = scope.properties, .strict = text.strict, .fixes = false, .jobs = 1});
   Auditor auditor(site, answer, totals);
   Traces traces(family, site, dice, text.strict);
   for (const Trace& trace : traces.all_queues()) auditor.run(trace, true);
-  for (const Trace& trace : traces.all_loops()) auditor.run(trace, true);
   for (int round = 0; round < kRandomQueues; ++round) auditor.run(traces.random_queue(), false);
+  if (!auditor.wants_loops()) return std::move(auditor.failures);
+  for (const Trace& trace : traces.all_loops()) auditor.run(trace, true);
   for (int round = 0; round < kRandomLoops; ++round) auditor.run(traces.random_loop(), false);
   return std::move(auditor.failures);
 }

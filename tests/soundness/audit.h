@@ -36,8 +36,12 @@ struct Totals {
   std::map<std::string, Count> causes;  // of the findings, each of which was run again
 };
 
-// `properties` is empty for all.
-std::vector<Failure> audit(const Family& family, const SiteText& text, const NameList& properties,
+struct Scope {
+  NameList properties;       // empty for all
+  bool proofs_only = false;  // no search: what is not proved counts as unknown
+};
+
+std::vector<Failure> audit(const Family& family, const SiteText& text, const Scope& scope,
                            Dice& dice, Totals& totals);
 
 }  // namespace sverify::testing

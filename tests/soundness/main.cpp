@@ -23,7 +23,7 @@ struct Options {
   std::string family = "slurm";
   unsigned first = 1;
   unsigned sites = 10'000;
-  NameList properties;
+  Scope scope;
   std::string save;
 };
 
@@ -80,7 +80,7 @@ bool is_sound(const Options& options) {
     Dice dice(seed);
     const SiteText text = family.site(dice);
     try {
-      for (const Failure& failure : audit(family, text, options.properties, dice, totals)) {
+      for (const Failure& failure : audit(family, text, options.scope, dice, totals)) {
         report(failure, seed, text, options);
         sound = false;
       }
@@ -100,7 +100,10 @@ int run(int argc, char** argv) {
   flags.add_options()("first", po::value(&options.first), "the first seed (1)");
   flags.add_options()("sites", po::value(&options.sites), "how many seeds (10000)");
   flags.add_options()("family", po::value(&options.family), "whose sites (slurm)");
-  flags.add_options()("property", po::value(&options.properties), "only this one; may be repeated");
+  flags.add_options()("property", po::value(&options.scope.properties),
+                      "only this one; may be repeated");
+  flags.add_options()("proofs-only", po::bool_switch(&options.scope.proofs_only),
+                      "skip the search");
   flags.add_options()("save", po::value(&options.save), "a folder for a case of each failure");
   po::variables_map given;
   po::store(po::parse_command_line(argc, argv, flags), given);

@@ -1,16 +1,15 @@
-// No random trace may break a promise that was proved. SVERIFY_SITES=N runs more sites than the
-// quick default.
+// No random trace may break a promise that was proved.
 
 #include <fmt/core.h>
 
 #include <catch2/catch.hpp>
-#include <cstdlib>
 #include <map>
 
 #include "formats/trace_file.h"
 #include "policies/promises.h"
 #include "policies/watch.h"
-#include "verifier/random_sites.h"
+#include "soundness/traces.h"
+#include "verifier/sites_wanted.h"
 
 namespace sverify::testing {
 namespace {
@@ -56,8 +55,10 @@ bool prove(PolicyFile& policy, const Site& site) {
 
 std::optional<Trace> breaking_trace(Dice& dice, const PolicyFile& policy, const Site& site) {
   const auto property = promised_properties(policy, site).front();
+  const Family family = slurm_family();
+  Traces traces(family, site, dice, false);
   for (int round = 0; round < kTracesPerPromise; ++round) {
-    Trace trace = round % 4 == 0 ? random_loop(dice, site) : random_queue(dice, site);
+    Trace trace = round % 4 == 0 ? traces.random_loop() : traces.random_queue();
     trace.victim.clear();
     if (watch(*property, site, trace, {.exact_estimates = true}).harm) return trace;
   }
@@ -75,12 +76,11 @@ bool fits(const PolicyFile& policy, const Site& site) {
 }  // namespace
 
 TEST_CASE("no random trace breaks a promise that was proved") {
-  const char* sites = std::getenv("SVERIFY_SITES");
   std::map<std::string, int> proved;
   std::map<std::string, int> broken;
-  for (unsigned seed = 1; seed <= (sites != nullptr ? std::stoul(sites) : 40); ++seed) {
+  for (unsigned seed = 1; seed <= sites_wanted(40); ++seed) {
     Dice dice(seed);
-    const SiteText text = random_site(dice);
+    const SiteText text = slurm_family().site(dice);
     const Site site = text.read();
     for (const auto& [name, terms] : random_terms(dice)) {
       const std::string file = fmt::format("version: 1\npromises: [{{name: {}, jobs: {}, {}}}]\n",
@@ -94,8 +94,8 @@ TEST_CASE("no random trace breaks a promise that was proved") {
       const std::optional<Trace> trace = breaking_trace(dice, policy, site);
       if (!trace) continue;
       ++broken[name];
-      INFO("seed " << seed << ", Slurm " << to_string(text.release) << "\n"
-                   << file << text.slurm_conf << text.sacctmgr << write_trace(*trace));
+      INFO("seed " << seed << ", Slurm " << to_string(*text.release) << "\n"
+                   << file << text.files[0].bytes << text.files[1].bytes << write_trace(*trace));
       CHECK_FALSE(safe);
     }
   }
