@@ -10,6 +10,7 @@ import re
 import shlex
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -17,27 +18,32 @@ PROGRAM = os.environ.get("SVERIFY", str(ROOT / "build/sverify"))
 RECORD = ROOT / "tests/samples/lessons.json"
 
 
+def replay(run: tuple[Path, str]) -> tuple[bool, dict[str, object]]:
+    """Whether real Slurm agrees with the reference scheduler, and what it did."""
+    lesson, change = run
+    done = subprocess.run([PROGRAM, "replay", ".", "--format", "json", *shlex.split(change)],
+                          cwd=lesson, capture_output=True, text=True)
+    if done.returncode > 1:
+        sys.exit(done.stderr)
+    real = json.loads(done.stdout)
+    print("differs" if done.returncode else "agrees ", lesson.name + change, flush=True)
+    starts = {job["name"]: [each["start"] for each in job["runs"]]
+              for job in real["jobs"] if job["accepted"]}
+    return done.returncode == 0, {"slurm_version": real["slurm_version"], "starts": starts}
+
+
 def main(names: list[str]) -> int:
+    runs = [(page.parent, change) for page in sorted(ROOT.glob("examples/*/README.md"))
+            if not names or page.parent.name in names
+            for change in re.findall(r"(?m)^\$ sverify simulate \. --chart(.*)", page.read_text())]
+    with ThreadPoolExecutor(3) as pool:  # a replay mostly waits for its daemons
+        results = list(pool.map(replay, runs))
     record = json.loads(RECORD.read_text()) if names else {}
-    status = 0
-    for page in sorted(ROOT.glob("examples/*/README.md")):
-        if names and page.parent.name not in names:
-            continue
-        for change in re.findall(r"^\$ sverify simulate \. --chart(.*)", page.read_text(), re.M):
-            done = subprocess.run([PROGRAM, "replay", ".", "--format", "json", *shlex.split(change)],
-                                  cwd=page.parent, capture_output=True, text=True)
-            if done.returncode > 1:
-                sys.exit(done.stderr)
-            real = json.loads(done.stdout)
-            key = page.parent.name + change
-            record[key] = {"slurm_version": real["slurm_version"],
-                           "starts": {job["name"]: [run["start"] for run in job["runs"]]
-                                      for job in real["jobs"] if job["accepted"]}}
-            print("differs" if done.returncode else "agrees ", key, flush=True)
-            status |= done.returncode
+    for (lesson, change), (_, real) in zip(runs, results):
+        record[lesson.name + change] = real
     lines = [f" {json.dumps(key)}: {json.dumps(record[key])}" for key in sorted(record)]
     RECORD.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    return status
+    return 0 if all(agrees for agrees, _ in results) else 1
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 #include "report/chart.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -182,7 +180,7 @@ void add_waits(const Trace& trace, const Timeline& timeline, const Axis& axis,
                        : shorten(rejection_of(*job), kCells)});
   }
   if (count > kMostWaits)
-    rows.push_back({"", fmt::format("and {} more that wait no longer", count - kMostWaits)});
+    rows.push_back({"", "and " + plural(static_cast<Count>(count - kMostWaits), "shorter wait")});
 }
 
 }  // namespace

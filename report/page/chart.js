@@ -64,7 +64,8 @@ function fateOf(job) {
   if (!job.runs.length) return "does not start";
   const [preemption] = job.preemptions;
   if (!preemption) return job.runs[0].start - job.submit < 5 ? "starts at once" : "starts within a minute";
-  return `is ${preemption.fate} after ${duration((preemption.stopped ?? preemption.signalled) - job.runs[0].start)}`;
+  const ran = (preemption.stopped || preemption.signalled) - job.runs[0].start;
+  return `is ${preemption.fate} after ${duration(ran)}`;
 }
 
 class Chart {
@@ -147,9 +148,10 @@ class Chart {
       [start - this.left - 6, start - 5, { class: ink, "text-anchor": "end" }]];
     for (const text of texts) {
       const place = places.find(([room]) => fitting([text], room, ink === "harm" ? BOLD_LETTER : LETTER));
-      if (place) return this.text(place[1], y, text, place[2]);
+      if (!place) continue;
+      this.text(place[1], y, text, place[2]);
+      return;
     }
-    return undefined;
   }
 
   drawAxis() {
@@ -173,15 +175,16 @@ class Chart {
 
   drawWait(job) {
     const ink = job.role === "victim" ? "harm" : "faint";
+    const fill = job.role === "victim" ? "victim" : "";
     const stretches = this.stretchesOf(job);
     this.label(this.y + LANE / 2, [job.name], ink);
     stretches.forEach(([from, to]) => {
       const reason = mainReason(job, from, to);
       const waits = to >= this.run.until ? "waits, and does not start" : `waits ${duration(to - from)}`;
       const texts = [reason ? `${waits} (${reason})` : waits, waits, "waits"];
-      this.shapes.append(this.box(from, to, this.y + 1, LANE - 3, { class: `wait ${job.role}` }));
+      this.shapes.append(this.box(from, to, this.y + 1, LANE - 3, { class: `wait ${fill}` }));
       const inside = texts.filter((text) => fitting([text], this.x(to) - this.x(from) - 6, BOLD_LETTER));
-      this.caption(from, to, this.y + 13, stretches.length > 1 ? inside : texts, ink, job.role);
+      this.caption(from, to, this.y + 13, stretches.length > 1 ? inside : texts, ink, fill);
     });
     if (!pendingStretches(job, this.run.until).length) {
       this.caption(job.submit, job.submit, this.y + 13, [fateOf(job)], ink, "");

@@ -92,7 +92,10 @@ class Player {
     this.step = Math.max(0, Math.min(step, this.times.length - 1));
     this.time = this.times[this.step];
     const hidden = this.time < this.view.from || this.time > this.view.to + 1;
-    if (this.zoom > 1 && hidden) return this.draw();
+    if (this.zoom > 1 && hidden) {
+      this.draw();
+      return;
+    }
     this.slider.value = this.step;
     this.slider.setAttribute("aria-valuetext", clock(this.time, true));
     this.clock.textContent = clock(this.time, true);
@@ -100,7 +103,6 @@ class Player {
       chart.show(this.time);
       state.replaceChildren(stateView(this.runs[index], this.events[index], this.time));
     }
-    return undefined;
   }
 
   // Gives whether the key was one of ours.

@@ -107,7 +107,8 @@ class Page(CommandTest):
             self.assertEqual(name in self.browser.texts("text.name"), shown, key)
 
     def test_a_victim_is_listed_however_far_back(self):
-        jobs = [{"name": f"job{n}", "at": 0, "user": "ana", "sbatch": "-N2 -t 60"} for n in range(51)]
+        jobs = [{"name": f"job{n}", "at": 0, "user": "ana", "sbatch": "-N2 -t 60"}
+                for n in range(51)]
         case = self.site((ROOT / "examples/fifo/slurm.conf").read_text(),
                          trace=json.dumps({"until": 600, "victim": "job50", "jobs": jobs}))
         self.open("simulate", case)
@@ -119,7 +120,8 @@ class Page(CommandTest):
         self.assertEqual(self.browser.texts("p > .badge.note"), ["protection violated (note)"])
 
     def test_nothing_is_cut_off_on_a_phone(self):
-        self.open("check", ROOT / "examples/grpnodes", "--property", "starvation", status=1, width=360)
+        self.open("check", ROOT / "examples/grpnodes", "--property", "starvation", status=1,
+                  width=360)
         self.assertEqual(self.browser.evaluate("""
             [...document.querySelectorAll("svg text, td, select")].filter((each) => {
                 const { left, right } = each.getBoundingClientRect();
