@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "policies/promises.h"
+#include "policies/products.h"
 #include "verifier/acceptance.h"
 #include "verifier/finding.h"
 #include "verifier/parallel.h"
@@ -13,9 +13,9 @@ namespace sverify {
 namespace {
 
 Properties chosen_properties(const Site& site, const CheckOptions& options) {
-  Properties properties = built_in_properties();
+  Properties properties = properties_for(site.product);
   if (options.policy != nullptr) {
-    const Properties promised = promised_properties(*options.policy, site);
+    const Properties promised = promises_for(*options.policy, site);
     properties.insert(properties.end(), promised.begin(), promised.end());
   }
   if (options.properties.empty()) return properties;
@@ -74,6 +74,7 @@ CheckResult check(const Site& site, const CheckOptions& options) {
     if (options.fixes)
       budget.within([&] { finding.fixes = repair(ladder, ladder.violations[index], budget); });
   });
+  for (Finding& caution : make_cautions(ladder)) result.findings.push_back(std::move(caution));
   result.interrupted = budget.spent();
   std::stable_sort(
       result.findings.begin(), result.findings.end(),

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/site_difference.h"
-#include "policies/promises.h"
+#include "policies/products.h"
 #include "policies/watch.h"
 
 namespace sverify {
@@ -17,7 +17,7 @@ const Finding* with_id(const std::vector<Finding>& findings, const std::string& 
 
 // Whether the finding's trace does its harm on another site too.
 bool violates_on(const Site& site, const Finding& finding) {
-  const Properties properties = built_in_properties();
+  const Properties properties = properties_for(site.product);
   return std::any_of(properties.begin(), properties.end(), [&](const auto& property) {
     return property->id() == finding.property &&
            watch(*property, *finding.site, finding.trace).harm &&
@@ -54,7 +54,7 @@ PolicyFile as_far_as_it_fits(const PolicyFile& policy, const Site& site) {
   PolicyFile fitting = policy;
   std::erase_if(fitting.promises, [&](const Promise& promise) {
     try {
-      promised_properties({.workload = policy.workload, .promises = {promise}}, site);
+      promises_for({.workload = policy.workload, .promises = {promise}}, site);
       return false;
     } catch (const InputError&) {
       return true;

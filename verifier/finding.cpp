@@ -130,7 +130,9 @@ Finding make_finding(const Ladder& ladder, const Violation& violation) {
                   .severity = violation.suspect->severity,
                   .message = wording.message,
                   .why = wording.why,
-                  .condition = condition_of(ladder, violation.confirmed.trace),
+                  .condition = cause.condition.empty()
+                                   ? condition_of(ladder, violation.confirmed.trace)
+                                   : cause.condition,
                   .rules = cause.rules,
                   .locations = cause.locations,
                   .partitions = partitions_touched(ladder, violation),
@@ -144,6 +146,25 @@ Finding make_finding(const Ladder& ladder, const Violation& violation) {
                 [&](const Location& each) { return is_unknown_to(finding.site->release, each); });
   if (!finding.condition.empty()) finding.severity = std::min(finding.severity, Severity::Warning);
   return finding;
+}
+
+std::vector<Finding> make_cautions(const Ladder& ladder) {
+  std::vector<Finding> findings;
+  for (std::size_t index = 0; index < ladder.rungs.size(); ++index) {
+    const std::string property = ladder.properties[index]->id();
+    for (const Caution& caution : ladder.rungs[index].proof.cautions) {
+      findings.push_back({.id = safe_name(property + "-" + caution.cause.id),
+                          .property = property,
+                          .cause = caution.cause.id,
+                          .severity = Severity::Warning,
+                          .message = caution.message,
+                          .why = caution.why,
+                          .rules = caution.cause.rules,
+                          .locations = caution.cause.locations,
+                          .site = ladder.population.site});
+    }
+  }
+  return findings;
 }
 
 std::vector<PropertyResult> make_results(const Ladder& ladder) {

@@ -16,6 +16,9 @@ std::string unsaved_settings(const Site& site);
 // Without fixes.
 Finding make_finding(const Ladder& ladder, const Violation& violation);
 
+// The findings that have no trace.
+std::vector<Finding> make_cautions(const Ladder& ladder);
+
 // One for each property id, in the order of the properties.
 std::vector<PropertyResult> make_results(const Ladder& ladder);
 
