@@ -13,7 +13,8 @@ std::string size_words(const Request& request) {
     return fmt::format("{}-GPU", request.gres.front().count * nodes);
   if (nodes > 1) return fmt::format("{}-node", nodes);
   if (request.exclusive == Exclusive::Node) return "whole-node";
-  if (request.tasks_per_node) return fmt::format("{}-CPU", *request.tasks_per_node);
+  if (request.command == Command::Qsub && request.tasks_per_node)
+    return fmt::format("{}-CPU", *request.tasks_per_node);
   return request.cpus_per_task ? fmt::format("{}-CPU", *request.cpus_per_task) : "small";
 }
 

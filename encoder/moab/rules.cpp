@@ -30,8 +30,14 @@ Term any_credential_part(const Site& site, const Submitter& who, Solver& solver)
       lowest = std::ranges::min(values);
       highest = std::ranges::max(values);
     }
-    parts.push_back(weighted(settings.priority.of_credential[kind],
-                             solver.integer("priority.credential", lowest, highest)));
+    const PriorityTerm& term = settings.priority.of_credential[kind];
+    if (settings.is_maui || term.weight.is_set() || *term.weight != 0) {
+      parts.push_back(weighted(term, solver.integer("priority.credential", lowest, highest)));
+    } else {
+      // Moab does not publish this weight's default.
+      parts.push_back(
+          solver.integer("priority.unknown", lowest < 0 ? -kVast : 0, highest > 0 ? kVast : 0));
+    }
   }
   return sum(parts);
 }

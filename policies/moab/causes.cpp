@@ -245,8 +245,8 @@ std::string mechanism_of(const Evidence& evidence) {
              "each node that frees to a later job.";
     case Gap::Depth:
       return fmt::format(
-          "Only the first {} of the waiting jobs can have a reservation. Backfill starts any job "
-          "that leaves those alone, however long it delays the next in line.",
+          "At most {} of the waiting jobs can have a reservation. Backfill starts any job "
+          "that disturbs none, however long it delays the next in line.",
           *reservation_depth(site, evidence.suspect.parties[kVictim]->credentials).reservations);
     case Gap::SharedLimit:
       return fmt::format(

@@ -93,15 +93,19 @@ std::vector<std::string> common_assumptions(const Site& site) {
 }
 
 std::string unmodelled_throttles(const Site& site) {
-  const auto falls = [](const MoabCredential& entry) {
-    return std::ranges::any_of(entry.throttles, [](const Throttle& throttle) {
-      return throttle.of == Throttle::Of::ProcSeconds || throttle.of == Throttle::Of::Walltime;
+  const auto is_set = [&](Throttle::Of of) {
+    const auto sets = [&](const MoabCredential& entry) {
+      return std::ranges::count(entry.throttles, of, &Throttle::of) > 0;
+    };
+    return std::ranges::any_of(kCredentialKinds, [&](CredentialKind kind) {
+      return sets(site.moab->defaults[kind]) || std::ranges::any_of(site.moab->named[kind], sets);
     });
   };
-  const bool any = std::ranges::any_of(kCredentialKinds, [&](CredentialKind kind) {
-    return falls(site.moab->defaults[kind]) || std::ranges::any_of(site.moab->named[kind], falls);
-  });
-  return any ? "MAXPS and MAXWC, whose totals fall as jobs run, are not modelled" : "";
+  if (is_set(Throttle::Of::ProcSeconds) || is_set(Throttle::Of::Walltime))
+    return "MAXPS and MAXWC, whose totals fall as jobs run, are not modelled";
+  if (is_set(Throttle::Of::Memory) && !*site.select.tracks_memory)
+    return "MAXMEM needs the nodes' memory, which `pbsnodes -a` gives";
+  return {};
 }
 
 // A flag may come with any credential, and any job may have any user, group and account.

@@ -254,6 +254,7 @@ class Iteration {
       trial.vacate(*victims[taken++]);
       std::unique_ptr<Allocation> slot = trial.slot_at(entry, state_.now, loaded_);
       if (!slot) continue;
+      if (exceeded_limit(state_, entry, slot->charge, Level::Soft) != nullptr) break;
       victims.resize(taken);
       std::erase_if(victims,
                     [&](const Allocation* held) { return !held->nodes.overlaps(slot->nodes); });

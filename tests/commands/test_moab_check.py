@@ -1,0 +1,192 @@
+"""check under Moab's rules: findings, their fixes, and proofs."""
+
+import subprocess
+import unittest
+
+from support import SHARED, CommandTest, needs_shared
+
+HEALTHY = "RSVSEARCHALGO WIDE\nNODEAVAILABILITYPOLICY DEDICATED\n"
+QUEUE = """
+    create queue batch
+    set queue batch queue_type = Execution
+    set queue batch resources_max.walltime = 24:00:00
+    set queue batch enabled = True
+    set queue batch started = True
+    set server default_queue = batch
+"""
+PREEMPTION = """
+QOSWEIGHT 1
+QOSCFG[high] QFLAGS=PREEMPTOR PRIORITY=100
+QOSCFG[low] QFLAGS=PREEMPTEE
+USERCFG[DEFAULT] QLIST=high,low
+"""
+
+
+def node_list(count, cpus):
+    return "".join(f"n{number} np={cpus}\n" for number in range(1, count + 1))
+
+
+class MoabTest(CommandTest):
+    def moab(self, settings, nodes=node_list(8, 16), name="moab.cfg"):
+        return self.folder({name: settings, "nodes": nodes, "qmgr.txt": QUEUE})
+
+    def check(self, site, *words):
+        return self.json("check", site, *words, status=(0, 1))
+
+    def result(self, report, name):
+        return next(each for each in report["results"] if each["property"] == name)
+
+    def finding(self, report, cause):
+        found = [each for each in report["findings"] if each["cause"] == cause]
+        self.assertEqual(len(found), 1, [each["id"] for each in report["findings"]])
+        return found[0]
+
+    def mended(self, site, finding):
+        """The report on the site with the finding's fix applied, which must not have it."""
+        subprocess.run(["patch", "-s", "-p1"], input=finding["fixes"][0]["patch"], cwd=site,
+                       text=True, check=True)
+        report = self.check(site, "--property", finding["property"])
+        self.assertNotIn(finding["cause"], [each["cause"] for each in report["findings"]])
+        return report
+
+    def starves(self, settings, cause, setting, severity, **site):
+        """Starvation is found at that setting, and is proved impossible once the fix is made."""
+        folder = self.moab(settings, **site)
+        finding = self.finding(self.check(folder, "--property", "starvation"), cause)
+        self.assertEqual((finding["property"], finding["severity"]), ("starvation", severity))
+        self.assertEqual(finding["locations"][0]["setting"], setting)
+        self.assertEqual(finding["fixes"][0]["verdict"], "proved")
+        report = self.mended(folder, finding)
+        self.assertEqual(self.result(report, "starvation")["verdict"], "proved")
+        return finding
+
+
+class Deferral(MoabTest):
+    def defers(self, settings="", **site):
+        return self.starves("RSVSEARCHALGO WIDE\n" + settings, "load-deferral",
+                            "NODEAVAILABILITYPOLICY", "warning", **site)
+
+    def test_default_availability_defers_and_dedicated_cures_it(self):
+        finding = self.defers()
+        self.assertIn("+NODEAVAILABILITYPOLICY", finding["fixes"][0]["patch"])
+        self.assertIn("DEDICATED", finding["fixes"][0]["summary"])
+        self.assertIn("load spike", finding["condition"])
+        self.assertIn("JOBRETRYTIME", finding["condition"])
+
+    def test_a_timer_that_is_set_is_no_assumption(self):
+        finding = self.defers("JOBRETRYTIME 120\nDEFERSTARTCOUNT 3\n")
+        self.assertNotIn("JOBRETRYTIME", finding["condition"])
+
+    def test_short_deferrals_and_a_single_node(self):
+        self.defers("DEFERTIME 30\nRMPOLLINTERVAL 10\n")
+        self.defers(nodes=node_list(1, 16))
+
+    def test_no_deferral_without_defertime(self):
+        report = self.check(self.moab("RSVSEARCHALGO WIDE\nDEFERTIME 0\n"))
+        self.assertEqual(self.result(report, "starvation")["verdict"], "proved")
+
+
+class Starvation(MoabTest):
+    def test_no_reservations(self):
+        self.starves(HEALTHY + "RESERVATIONPOLICY NEVER\n", "never-reserves", "RESERVATIONPOLICY",
+                     "error")
+        self.starves(HEALTHY + "RESERVATIONDEPTH 0\n", "reservation-depth", "RESERVATIONDEPTH",
+                     "error")
+
+    def test_shared_limits(self):
+        for entry, key, value in [("GROUPCFG[lab]", "MAXPROC", 64), ("GROUPCFG[lab]", "MAXNODE", 4),
+                                  ("GROUPCFG[DEFAULT]", "MAXPROC", 12),
+                                  ("ACCOUNTCFG[lab]", "MAXJOB", 2),
+                                  ("CLASSCFG[batch]", "MAXNODE", 6)]:
+            with self.subTest(entry=entry, key=key):
+                self.starves(f"{HEALTHY}{entry} {key}={value}\n", "shared-throttle", key, "error")
+
+    def test_a_job_beyond_a_soft_limit(self):
+        self.starves(HEALTHY + "USERCFG[DEFAULT] MAXPROC=64,128\n", "soft-throttle", "MAXPROC",
+                     "warning")
+
+    def test_qos_flags(self):
+        for flag, cause in [("NORESERVATION", "qos-no-reservation"),
+                            ("RESERVEALWAYS", "reserve-always")]:
+            with self.subTest(flag):
+                finding = self.starves(
+                    f"{HEALTHY}QOSCFG[odd] QFLAGS=PREEMPTEE:{flag}\nUSERCFG[DEFAULT] QLIST=odd\n",
+                    cause, "QFLAGS", "warning")
+                self.assertRegex(finding["fixes"][0]["patch"], r"\n\+QOSCFG.*QFLAGS=PREEMPTEE\n")
+
+    def test_healthy_sites_are_proved(self):
+        for more in ["", "USERCFG[DEFAULT] MAXJOB=4 MAXPROC=64\n", "RESERVATIONPOLICY HIGHEST\n",
+                     "BACKFILLPOLICY BESTFIT\nPROCWEIGHT 10\n", "GROUPCFG[lab] MAXPROC=256\n"]:
+            with self.subTest(more):
+                report = self.check(self.moab(HEALTHY + more), "--property", "starvation")
+                self.assertEqual(self.result(report, "starvation")["verdict"], "proved")
+                self.assertEqual(report["findings"], [])
+                self.assertIn("maui-rules", str(self.result(report, "starvation")["assumptions"]))
+
+    def test_the_search_algorithm_is_a_warning_and_an_assumption(self):
+        settings = "NODEAVAILABILITYPOLICY DEDICATED\n"
+        report = self.check(self.moab(settings), "--property", "starvation")
+        finding = self.finding(report, "reservation-search")
+        self.assertEqual(finding["severity"], "warning")
+        self.assertIn("widersvsearchalgo", finding["why"])
+        self.assertEqual(self.result(report, "starvation")["verdict"], "proved")
+        self.assertIn("RSVSEARCHALGO WIDE", str(self.result(report, "starvation")["assumptions"]))
+        maui = self.check(self.moab(settings, name="maui.cfg"), "--property", "starvation")
+        self.assertEqual(maui["findings"], [])
+
+    def test_a_limit_that_is_not_modelled_leaves_it_unknown(self):
+        report = self.check(self.moab(HEALTHY + "GROUPCFG[lab] MAXPS=100000\n"))
+        for name in ("starvation", "limits", "never-runs"):
+            self.assertEqual(self.result(report, name)["verdict"], "unknown")
+
+
+class OtherProperties(MoabTest):
+    def test_inversion_behind_depth_one(self):
+        site = self.moab(HEALTHY + "RESERVATIONDEPTH 1\n")
+        finding = self.finding(self.check(site), "reservation-depth")
+        self.assertEqual((finding["property"], finding["severity"]), ("inversion", "warning"))
+        self.assertEqual(finding["locations"][0]["line"], 3)
+        self.assertEqual(self.finding(self.mended(site, finding), "deep-queue")["severity"], "note")
+
+    def test_strict_order_has_no_inversion_and_idles(self):
+        report = self.check(self.moab(HEALTHY + "BACKFILLPOLICY NONE\n"))
+        self.assertEqual(self.result(report, "inversion")["verdict"], "proved")
+        self.assertEqual(self.finding(report, "backfill-none")["property"], "idle")
+
+    def test_a_preemptee_that_waited_outranks_its_preemptor(self):
+        site = self.moab(HEALTHY + PREEMPTION)
+        report = self.check(site)
+        self.assertEqual(self.result(report, "protection")["verdict"], "unknown")
+        mended = self.mended(site, self.finding(report, "preemptee-outranks"))
+        self.assertEqual(self.result(mended, "preemption")["verdict"], "proved")
+
+    def test_jobs_that_never_run(self):
+        report = self.check(self.moab(
+            HEALTHY + "BACKFILLPOLICY NONE\nUSERCFG[DEFAULT] MAXPROC=32,64\n"))
+        self.assertEqual(self.finding(report, "soft-throttle-no-backfill")["severity"], "warning")
+        self.assertEqual(self.finding(report, "over-throttle")["severity"], "note")
+        self.assertEqual(self.result(report, "limits")["verdict"], "proved")
+        site = self.moab(HEALTHY + "CLASSCFG[batch] DEFAULT.WCLIMIT=48:00:00\n")
+        mended = self.mended(site, self.finding(self.check(site), "default-walltime"))
+        self.assertEqual(self.result(mended, "never-runs")["verdict"], "proved")
+
+    def test_a_promise_is_unknown(self):
+        site = self.moab(HEALTHY)
+        (site / "sverify.yaml").write_text(
+            "version: 1\npromises:\n  - {name: soon, starts_within: 1h}\n")
+        self.assertEqual(self.result(self.check(site), "soon")["verdict"], "unknown")
+
+    @needs_shared
+    def test_real_maui_files(self):
+        files = sorted(SHARED.glob("sites/*/maui.cfg"))
+        self.assertTrue(files)
+        for file in files:
+            with self.subTest(file.parent.name):
+                report = self.check(self.folder(
+                    {"maui.cfg": file.read_bytes(), "nodes": node_list(1008, 24)}))
+                self.assertIn(self.result(report, "starvation")["verdict"], ("violated", "proved"))
+                self.assertEqual(self.result(report, "inversion")["verdict"], "violated")
+
+
+if __name__ == "__main__":
+    unittest.main()
