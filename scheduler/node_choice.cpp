@@ -53,6 +53,7 @@ class Search {
       take_best_runs();
     }
     if (cpus_ > 0 || gpus_ > 0 || least_nodes_ > 0 || most_nodes_ < 0) return {};
+    if (busy_first && *site_.select.type == SelectType::ConsTres) add_idle_node();
     std::sort(picks_.begin(), picks_.end(),
               [](const Offer& one, const Offer& other) { return one.begin < other.begin; });
     return std::move(picks_);
@@ -140,6 +141,20 @@ class Search {
       return backwards ? one->begin > other->begin : one->begin < other->begin;
     });
     for (const Offer* offer : order) take(*offer, backwards);
+  }
+
+  // SEL-11: where busy nodes were enough, cons_tres still takes the first idle one of their weight.
+  void add_idle_node() {
+    const Offer last = picks_.back();
+    if (last.required || last.segment->tenants.empty()) return;
+    for (Offer offer : offers_) {
+      if (offer.required || offer.weight != last.weight || !offer.segment->tenants.empty())
+        continue;
+      offer.end = offer.begin + 1;
+      offer.cpus = demand_.min_cpus_per_node;
+      picks_.push_back(offer);
+      return;
+    }
   }
 
   // select/linear gives up on consecutive nodes when its smallest nodes would not be enough.

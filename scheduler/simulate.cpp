@@ -27,8 +27,10 @@ class Player {
 
   void play() {
     daemon_->advance_to(0);
-    // The nodes register at time zero.
-    state_.updated_at = 0;
+    // At time zero the nodes register. Draining or reserving some also wakes backfill (BF-1).
+    const auto is_out = [](const NodeClass& node) { return !*node.available; };
+    if (!state_.site.reservations.empty() || std::ranges::any_of(state_.site.node_classes, is_out))
+      state_.updated_at = 0;
     state_.pass_requested = true;
     for (const RunningAtStart& running : state_.options.running) {
       adopt_job(state_, state_.jobs[running.job], running);

@@ -7,7 +7,8 @@ build=$root/build
 program_packages=(g++ cmake ninja-build pkg-config libz3-dev libboost-program-options-dev
   libyaml-cpp-dev libdtl-dev libfmt-dev nlohmann-json3-dev git diffutils)
 test_packages=(catch2 python3 python3-yaml python3-jsonschema patch man-db dpkg-dev file)
-lint_packages=(clang-format-16 clang-tidy-16 flake8 mypy python3-typeshed shellcheck eslint)
+lint_packages=(clang-format-16 clang-tidy-16 flake8 mypy python3-typeshed shellcheck eslint
+  node-js-yaml)
 export program_packages test_packages lint_packages
 
 as_root() {

@@ -9,15 +9,15 @@
 
 namespace sverify {
 
-// A site of release 22.05 from the lines that matter.
-inline Site site_of(const std::string& conf, const std::string& sacctmgr = {}) {
+// A site from the lines that matter.
+inline Site site_of(const std::string& conf, const std::string& sacctmgr = {}, int release = 2205) {
   std::vector<TextFile> files{
       {"slurm.conf", "slurm.conf", "ClusterName=test\nSlurmctldHost=head\n" + conf}};
   if (!sacctmgr.empty()) {
     files.front().bytes += "AccountingStorageType=accounting_storage/slurmdbd\n";
     files.push_back({"sacctmgr.txt", "sacctmgr.txt", sacctmgr});
   }
-  return read_site(files, {.release = Release{2205}});
+  return read_site(files, {.release = Release{release}});
 }
 
 inline TraceJob job_of(std::string name, Seconds at, std::string user, const std::string& flags,

@@ -1,0 +1,5 @@
+until: 200
+jobs:
+  - {name: a, at: 0, user: ann, sbatch: "-w n[3-5] -c4 -t 60"}
+  - {name: wide, at: 10, user: ben, sbatch: "-N3 -c4 -t 30"}
+  - {name: long, at: 20, user: cy, sbatch: "-t 120"}
