@@ -39,6 +39,10 @@ bool may_not_accrue(const Site& site, const Submitter& who) {
   });
 }
 
+Count certain_age_points(const Site& site, Horizon horizon, bool age_may_stall) {
+  return horizon == Horizon::ForEver && !age_may_stall ? *site.priority.weight_age : 0;
+}
+
 }  // namespace
 
 // All that the query reads beyond the site's own settings, so equal facts have equal answers.
@@ -79,6 +83,14 @@ OvertakingProof::Facts OvertakingProof::facts_of(const Rivalry& rivalry) const {
               .rival_yields = takes_rival && (horizon_ == Horizon::Once || kills_at_once),
               .age_may_stall = may_not_accrue(site_, victim),
               .others_fit_in_partition = site_.node_count(victim.credentials.partition) > 1};
+  // Without a threshold, all that priorities decide is whether the rival's can be lower than the
+  // victim's, equal or higher. The signs of the extreme differences say that.
+  const Count lead = rival.fixed_priority - victim.fixed_priority;
+  const Count leeway = priority_leeway(site_);
+  const Count lowest = lead - leeway - *site_.priority.weight_age;
+  const Count highest = lead + leeway - certain_age_points(site_, horizon_, facts.age_may_stall);
+  const bool has_threshold = *victim.reserve_threshold > 0;
+  const Minutes max_time = *partition_of(site_, rival).max_time;
   facts.key = {facts.rank,
                facts.same_partition,
                facts.can_pass_beside,
@@ -88,12 +100,12 @@ OvertakingProof::Facts OvertakingProof::facts_of(const Rivalry& rivalry) const {
                facts.rival_yields,
                facts.age_may_stall,
                facts.others_fit_in_partition,
-               victim.fixed_priority,
+               has_threshold ? victim.fixed_priority : std::clamp<Count>(lowest, -1, 1),
                *victim.reserve_threshold,
                has_no_reserve(site_, victim),
-               rival.fixed_priority,
+               has_threshold ? rival.fixed_priority : std::clamp<Count>(highest, -1, 1),
                longest(rival),
-               *partition_of(site_, rival).max_time,
+               *rival.longest > max_time ? max_time : kUnlimited,
                has_no_reserve(site_, rival),
                overrun(site_, rival),
                longest(holder),
@@ -116,7 +128,7 @@ Standing OvertakingProof::free_standing(const Rivalry& rivalry, const Facts& fac
   standing.age = aged ? Term(kUnlimited) : solver_.integer("victim.age", 0, kYear);
   standing.priority = kFirstBasicPriority;
   if (*priority.multifactor) {
-    const Count certain = aged && !facts.age_may_stall ? *priority.weight_age : 0;
+    const Count certain = certain_age_points(site_, horizon_, facts.age_may_stall);
     standing.priority =
         rivalry.victim->fixed_priority +
         solver_.integer("victim.priority", certain, *priority.weight_age + priority_leeway(site_));
@@ -260,7 +272,7 @@ bool OvertakingProof::on_headroom(const Submitter& victim, const EffectiveLimit*
     if (counted_twice) capacity = kUnlimited;
   }
   const auto [entry, is_new] =
-      known_headroom_.try_emplace({limit == nullptr, size, capacity, largest});
+      known_headroom_.try_emplace({limit == nullptr, size, capacity, std::min(largest, size)});
   if (!is_new) return entry->second;
 
   solver_.reset();

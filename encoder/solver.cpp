@@ -3,6 +3,7 @@
 #include <z3.h>
 
 #include <algorithm>
+#include <atomic>
 #include <stdexcept>
 #include <utility>
 
@@ -16,6 +17,16 @@ constexpr unsigned kWishesPerQuery = 20;
 
 void throw_error(Z3_context context, Z3_error_code code) {
   throw std::runtime_error(std::string("Z3: ") + Z3_get_error_msg(context, code));
+}
+
+Z3_context new_context() {
+  Z3_config config = Z3_mk_config();
+  // Without reference counts, terms live until the context goes.
+  Z3_context context = Z3_mk_context(config);
+  Z3_del_config(config);
+  Z3_set_error_handler(context, throw_error);
+  Z3_set_ast_print_mode(context, Z3_PRINT_SMTLIB2_COMPLIANT);
+  return context;
 }
 
 // Names may hold users' text, which must not reach SMT-LIB as syntax.
@@ -32,7 +43,8 @@ std::string symbol_text(const std::string& name, int serial) {
 
 struct Solver::State {
   SolverOptions options;
-  Z3_context context = nullptr;
+  // Both cost more than most queries, so each is made when it is first needed.
+  std::atomic<Z3_context> context = nullptr;
   Z3_solver solver = nullptr;
   Z3_model model = nullptr;
   std::vector<Z3_ast> required;
@@ -43,9 +55,10 @@ struct Solver::State {
   Z3_ast ast(const Term& term) const { return static_cast<Z3_ast>(term.ast(context)); }
 
   Term variable(const std::string& name, bool is_bool) {
+    open();
     Z3_symbol symbol = Z3_mk_string_symbol(context, symbol_text(name, serial++).c_str());
     Z3_sort sort = is_bool ? Z3_mk_bool_sort(context) : Z3_mk_int_sort(context);
-    return {context, Z3_mk_const(context, symbol, sort), is_bool};
+    return {context.load(), Z3_mk_const(context, symbol, sort), is_bool};
   }
 
   void limit_effort(unsigned effort) const {
@@ -57,6 +70,8 @@ struct Solver::State {
   }
 
   void open() {
+    if (solver != nullptr) return;
+    if (context == nullptr) context = new_context();
     solver = Z3_mk_simple_solver(context);
     Z3_solver_inc_ref(context, solver);
     Z3_params params = Z3_mk_params(context);
@@ -70,7 +85,7 @@ struct Solver::State {
 
   void close() {
     if (model != nullptr) Z3_model_dec_ref(context, std::exchange(model, nullptr));
-    Z3_solver_dec_ref(context, solver);
+    if (solver != nullptr) Z3_solver_dec_ref(context, std::exchange(solver, nullptr));
     required.clear();
     wishes.clear();
   }
@@ -86,6 +101,7 @@ struct Solver::State {
 
   Answer check(const std::string& name, const std::vector<Z3_ast>& assumed) {
     stop_point();
+    open();
     const Z3_lbool answer = Z3_solver_check_assumptions(
         context, solver, static_cast<unsigned>(assumed.size()), assumed.data());
     stop_point();
@@ -114,18 +130,11 @@ struct Solver::State {
 
 Solver::Solver(SolverOptions options) : state_(std::make_unique<State>()) {
   state_->options = std::move(options);
-  Z3_config config = Z3_mk_config();
-  // Without reference counts, terms live until the context goes.
-  state_->context = Z3_mk_context(config);
-  Z3_del_config(config);
-  Z3_set_error_handler(state_->context, throw_error);
-  Z3_set_ast_print_mode(state_->context, Z3_PRINT_SMTLIB2_COMPLIANT);
-  state_->open();
 }
 
 Solver::~Solver() {
   state_->close();
-  Z3_del_context(state_->context);
+  if (state_->context != nullptr) Z3_del_context(state_->context);
 }
 
 Term Solver::boolean(const std::string& name) { return state_->variable(name, true); }
@@ -159,6 +168,7 @@ Term Solver::define(const std::string& name, const Term& value) {
 void Solver::require(const Term& term) {
   stop_point();
   if (term.is_true()) return;
+  state_->open();
   state_->required.push_back(state_->ast(term));
   Z3_solver_assert(state_->context, state_->solver, state_->required.back());
 }
@@ -170,10 +180,7 @@ void Solver::prefer(const Term& term) {
   state_->wishes.push_back(state_->ast(wish));
 }
 
-void Solver::reset() {
-  state_->close();
-  state_->open();
-}
+void Solver::reset() { state_->close(); }
 
 Answer Solver::check(const std::string& name, const Terms& assumptions) {
   std::vector<Z3_ast> assumed;
@@ -190,13 +197,24 @@ Answer Solver::solve(const std::string& name, const Terms& assumptions) {
   const Term goal = all_of(assumptions);
   if (goal.is_false()) return Answer::Impossible;
   std::vector<Z3_ast> kept = state_->wishes;
+  const std::vector<Z3_ast> needed =
+      goal.is_true() ? std::vector<Z3_ast>() : std::vector{state_->ast(goal)};
   Answer answer = Answer::Undecided;
+  state_->open();
   state_->limit_effort(state_->options.effort / kWishesPerQuery);
+  bool doubted = false;
   while (!kept.empty() && answer == Answer::Undecided) {
-    std::vector<Z3_ast> assumed = kept;
-    if (!goal.is_true()) assumed.insert(assumed.begin(), state_->ast(goal));
+    std::vector<Z3_ast> assumed = needed;
+    assumed.insert(assumed.end(), kept.begin(), kept.end());
     answer = state_->check(name, assumed);
-    if (answer == Answer::Undecided) kept.resize(kept.size() / 2);
+    if (answer == Answer::Undecided) {
+      // A hard query may have no model at all; if it has, Z3 goes on from there.
+      if (!std::exchange(doubted, true) && state_->check(name, needed) == Answer::Impossible) {
+        answer = Answer::Impossible;
+        break;
+      }
+      kept.resize(kept.size() / 2);
+    }
     if (answer != Answer::Impossible) continue;
     const auto lightest = state_->lightest_in_core(kept);
     if (lightest == kept.end()) break;
@@ -222,6 +240,8 @@ Count Solver::value(const Term& term) const {
 
 bool Solver::gave_up() const { return state_->gave_up; }
 
-void Solver::interrupt() { Z3_interrupt(state_->context); }
+void Solver::interrupt() {
+  if (state_->context != nullptr) Z3_interrupt(state_->context);
+}
 
 }  // namespace sverify

@@ -163,6 +163,7 @@ Population slurm::populate(const Site& given, const Workload& workload, const Na
   const auto completed = std::make_shared<Site>(given);
   completed->reservations.clear();  // they pass, and a fault that one hides is still there
   const std::vector<std::vector<StandIn>> stand_ins = choose_stand_ins(*completed, named);
+  index_users(completed->accounting);
   const Site& site = *completed;
   const PriorityScale scale(site);
 

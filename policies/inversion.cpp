@@ -245,6 +245,10 @@ class Inversion : public Property {
     const Submitter* rival = suspect.parties[kRival];
     const Submitter* holder = suspect.parties[kHolder];
     const auto gap = static_cast<Gap>(suspect.variant);
+    // An overrun delays by no more than it lasts (BF-15), so a short one is within the tolerance.
+    const Site& site = inquiry.site;
+    const Seconds longest = std::max(overrun(site, *rival), overrun(site, *holder));
+    if (gap == Gap::Overrun && longest + *site.kill_wait < tolerance(site)) return;
     std::vector<std::vector<const Submitter*>> casts = {{holder}};
     if (gap == Gap::Limit && holder != rival) casts.insert(casts.begin(), {rival});
     const int most = gap == Gap::BatchedEstimate ? inquiry.depth + 1 : inquiry.depth;

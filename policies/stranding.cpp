@@ -38,11 +38,14 @@ class Prover {
       : inquiry_(inquiry),
         site_(inquiry.site),
         solver_(solver),
-        kinds_(inquiry.population.kinds()) {}
+        kinds_(inquiry.population.kinds()) {
+    for (const NodeClass& node : site_.node_classes)
+      most_cpus_ = std::max({most_cpus_, *node.cpus, node.usable_cores() * node.cpus_per_core()});
+  }
 
   void prove(Proof& proof) {
     const Profile profile = [&](const Submitter& who) {
-      return limits_profile(site_, who) + (who.widest > 1 ? "|wide" : "");
+      return limits_profile(site_, as_on_one_node(who)) + (who.widest > 1 ? "|wide" : "");
     };
     const NodeProfile node_profile = [&](const Seat& seat) {
       return fmt::format("{} {}", open_cpus(site_, site_.node_classes[seat.node_class]),
@@ -58,6 +61,17 @@ class Prover {
  private:
   static int kind_of(Excess excess, bool is_grave) {
     return 2 * static_cast<int>(excess) + (is_grave ? 1 : 0);
+  }
+
+  // Without the limits that no one node can reach, in which most accounts differ.
+  Submitter as_on_one_node(const Submitter& who) const {
+    Submitter within{.credentials = who.credentials, .limits = who.limits};
+    std::erase_if(within.limits, [&](const EffectiveLimit& limit) {
+      return limit.kind != LimitKind::MinTresPerJob &&
+             (limit.tres == kNode ? limit.value >= 1
+                                  : limit.tres == kCpu && limit.value >= most_cpus_);
+    });
+    return within;
   }
 
   // False if nothing here could be stranded.
@@ -146,6 +160,7 @@ class Prover {
   const Site& site_;
   Solver& solver_;
   std::vector<const Submitter*> kinds_;
+  Count most_cpus_ = 0;
   Failures failures_;
 };
 

@@ -1,6 +1,7 @@
 #include "verifier/budget.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 
@@ -17,7 +18,12 @@ CheckOptions after_spending(CheckOptions options, double seconds) {
 }
 
 Budget::Budget(const CheckOptions& options)
-    : options_(options), watchdog_([this] { interrupt_when_spent(); }) {}
+    : options_(options), watchdog_([this] { interrupt_when_spent(); }) {
+  // Each Z3 context takes and frees a table of 8 MB. Left to itself, malloc maps it anew each time.
+  constexpr int kKept = 32 << 20;
+  mallopt(M_MMAP_THRESHOLD, kKept);
+  mallopt(M_TRIM_THRESHOLD, 2 * kKept);
+}
 
 Budget::~Budget() {
   {

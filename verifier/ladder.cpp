@@ -32,6 +32,16 @@ Population population_of(const Site& site, const LadderOptions& options, const B
   return {.site = std::make_shared<Site>(site)};
 }
 
+// Where a limit's cause had its fill of findings before a fix, the same limit of further accounts
+// was merely not reported, and is not the fix's doing.
+Count subjects_reported(const LadderOptions& options, const Property& property,
+                        const Cause& cause) {
+  const std::string prefix = Ladder::cause_key(property, {.id = cause.id});
+  const auto is_one = [&](const std::string& key) { return key.starts_with(prefix); };
+  return std::ranges::count_if(options.known_causes, is_one) +
+         (is_one(options.mended_cause) ? 1 : 0);
+}
+
 }  // namespace
 
 Ladder::Ladder(const Site& site, const Properties& properties, Budget& budget,
@@ -101,6 +111,9 @@ std::vector<Ladder::Lead> Ladder::leads(bool last_resort) const {
       const std::string key = cause_key(*properties[index], suspect.cause);
       if (suspect.severity < options.least_severity && key != options.mended_cause) continue;
       if (options.known_causes.contains(key) || suspect.last_resort != last_resort) continue;
+      if (suspect.cause.limit && key != options.mended_cause &&
+          subjects_reported(options, *properties[index], suspect.cause) >= most_subjects)
+        continue;
       if (!by_cause.contains(key)) {
         if (++subjects[cause_key(*properties[index], {.id = suspect.cause.id})] > most_subjects)
           continue;

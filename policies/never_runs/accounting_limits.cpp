@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "encoder/job_limits.h"
 #include "policies/locations.h"
@@ -33,12 +34,15 @@ Term accepted(const Inquiry& inquiry, const FreeJob& job, const Submitter& who, 
   return all_of(conditions);
 }
 
+// DenyOnLimit refuses a job that asks too much, and only then does its smallest size matter.
+bool can_arise(const Site& site, const Submitter& who, int kind) {
+  return kind != (denies_on_limit(site, who.credentials) ? kAskedTooMuch : kSpreadTooFar);
+}
+
 Term stuck(const Inquiry& inquiry, const FreeJob& job, const Submitter& who,
            const EffectiveLimit& limit, int kind) {
   const Site& site = inquiry.site;
   if (!stops_start(site, limit)) return false;
-  const bool denies = denies_on_limit(site, who.credentials);
-  if (kind == kAskedTooMuch && denies) return false;
   const Minutes longest = longest_accepted(inquiry, who);
   const Term stopped = breaks(job, limit, Measure::Tested, longest);
   const Term seen = breaks(job, limit, Measure::Requested, longest);
@@ -48,8 +52,7 @@ Term stuck(const Inquiry& inquiry, const FreeJob& job, const Submitter& who,
     const bool grows = limit.tres != kNone && limit.tres != kNode &&
                        limit.kind != LimitKind::MaxTresPerNode &&
                        limit.kind != LimitKind::MinTresPerJob;
-    return all_of(
-        {denies && grows, stopped, job.nodes > fewest_nodes(site, who), job.nodes <= who.widest});
+    return all_of({grows, stopped, job.nodes > fewest_nodes(site, who), job.nodes <= who.widest});
   }
   if (bound_of(limit.kind) != Bound::TresMinutes) return limit.tres != kNone && stopped && !seen;
   // Some time limit then lies between what the request and the allocation leave.
@@ -92,6 +95,51 @@ Minutes time_limit(const Inquiry& inquiry, const Suspect& suspect, const FreeJob
   return std::clamp<Minutes>(limit.value / std::max<Count>(amount, 1) + beyond, 1, longest);
 }
 
+// Whether a job can be given another amount than it asks for, of a TRES that these seats limit.
+bool may_be_given_more(const FreeJob& job, Solver& solver, const Venue& venue) {
+  std::set<std::string> limited;
+  for (const Seat& seat : venue) {
+    for (const EffectiveLimit& limit : seat.who->limits) {
+      if (limit.tres != kNone) limited.insert(tres_name(job.site, limit));
+    }
+  }
+  Terms differs;
+  for (const std::string& tres : limited)
+    differs.push_back(job.amount(tres, Measure::Tested) != job.amount(tres, Measure::Requested));
+  return solver.check("given-more", {job.fits, any_of(differs)}) != Answer::Impossible;
+}
+
+// Where a thousand accounts have limits of their own, the first few mostly settle the matter.
+void examine(const Inquiry& inquiry, Solver& solver, const Venue& venue, Failures& failures) {
+  constexpr std::size_t kSeatsAQuery = 32;
+  const Site& site = inquiry.site;
+  solver.reset();
+  const FreeJob job(site, solver, venue.front().partition(),
+                    site.node_classes[venue.front().node_class],
+                    solver.integer("nodes", 1, site.node_count()));
+  std::set<int> open = {kAskedTooMuch, kGivenTooMuch, kSpreadTooFar};
+  std::erase_if(open, [&](int kind) { return failures.has_enough(kind); });
+  if (venue.size() > kSeatsAQuery && !may_be_given_more(job, solver, venue))
+    open.erase(kGivenTooMuch);
+  for (std::size_t first = 0; first < venue.size(); first += kSeatsAQuery) {
+    std::vector<Obligation> obligations;
+    for (std::size_t i = first; i < std::min(first + kSeatsAQuery, venue.size()); ++i) {
+      const Seat& seat = venue[i];
+      for (const int kind : open) {
+        if (!can_arise(site, *seat.who, kind)) continue;
+        const Term is_accepted = accepted(inquiry, job, *seat.who, kind);
+        int index = 0;
+        for (const EffectiveLimit& limit : seat.who->limits)
+          obligations.push_back(
+              {kind, is_accepted && stuck(inquiry, job, *seat.who, limit, kind), seat, index++});
+      }
+    }
+    std::size_t known = failures.found.size();
+    failures.find(solver, "accounting-limit", std::move(obligations), job.exact && job.nodes == 1);
+    for (; known < failures.found.size(); ++known) open.erase(failures.found[known].kind);
+  }
+}
+
 }  // namespace
 
 void prove_accounting_limits(const Inquiry& inquiry, Solver& solver, Proof& proof) {
@@ -106,22 +154,7 @@ void prove_accounting_limits(const Inquiry& inquiry, Solver& solver, Proof& proo
     if (failures.has_enough(kAskedTooMuch) && failures.has_enough(kGivenTooMuch) &&
         failures.has_enough(kSpreadTooFar))
       break;
-    solver.reset();
-    const FreeJob job(site, solver, venue.front().partition(),
-                      site.node_classes[venue.front().node_class],
-                      solver.integer("nodes", 1, site.node_count()));
-    std::vector<Obligation> obligations;
-    for (const Seat& seat : venue) {
-      for (const int kind : {kAskedTooMuch, kGivenTooMuch, kSpreadTooFar}) {
-        if (failures.has_enough(kind)) continue;
-        const Term is_accepted = accepted(inquiry, job, *seat.who, kind);
-        int index = 0;
-        for (const EffectiveLimit& limit : seat.who->limits)
-          obligations.push_back(
-              {kind, is_accepted && stuck(inquiry, job, *seat.who, limit, kind), seat, index++});
-      }
-    }
-    failures.find(solver, "accounting-limit", std::move(obligations), job.exact && job.nodes == 1);
+    examine(inquiry, solver, venue, failures);
   }
   for (const Obligation& failure : failures.found)
     proof.suspects.push_back(suspect_of(site, failure));

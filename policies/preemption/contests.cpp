@@ -8,8 +8,6 @@
 namespace sverify::preemption {
 namespace {
 
-constexpr int kSuspectsOfAKind = 3;
-
 Contests::Outcome ask(Solver& solver, const Meeting& meeting) {
   Contests::Outcome outcome;
   solver.reset();

@@ -71,6 +71,8 @@ class Contests {
   mutable std::map<std::pair<Count, Count>, bool> outranks_;
 };
 
+inline constexpr int kSuspectsOfAKind = 3;
+
 // Keeps the first few suspects of each cause and severity: more would never be tried.
 class Suspects {
  public:

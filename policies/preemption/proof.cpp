@@ -213,11 +213,22 @@ class Prover {
 
     const Submitter& who = *contest.preemptor->weakest;
     const Seconds longest = std::min(contest.holder->longest * kMinute, kYear);
+    const Count priority = *site_.priority.multifactor ? who.fixed_priority : kFirstBasicPriority;
+    const Count rival = contest.holder->strongest->fixed_priority + priority_leeway(site_);
+    const Count nodes = site_.node_count(contest.preemptor->credentials().partition);
+    // All that the queries read, so further contests like these would add no suspect.
+    const std::vector<Count> facts = {exempt,
+                                      grace > 0,
+                                      exempt > 0 ? longest : 0,
+                                      has_no_reserve(site_, who),
+                                      has_no_reserve(site_, contest.holder->who()),
+                                      priority<*who.reserve_threshold, rival >= priority, nodes> 1};
+    if (++refills_[facts] > kSuspectsOfAKind) return;
     solver_.reset();
     // During the exempt time backfill expects the holder to run to its limit.
     const Standing waiting{
         .age = solver_.integer("age", 0, kYear),
-        .priority = *site_.priority.multifactor ? who.fixed_priority : kFirstBasicPriority,
+        .priority = priority,
         .planned_start = solver_.integer("planned", 0, exempt > 0 ? longest : 0)};
     const Treatment treatment = treat(site_, who, waiting);
     const Term has_hole = any_of({waiting.planned_start > exempt, !treatment.reserves,
@@ -230,14 +241,12 @@ class Prover {
     if (refilled && exempt > 0) return;
 
     // PRE-14: backfill plans with all candidates gone, so its nodes need not be the victims'.
-    const Count nodes = site_.node_count(contest.preemptor->credentials().partition);
     const Term planned = solver_.integer("planned.node", 1, nodes);
     const Term freed = solver_.integer("freed.node", 1, nodes);
     if (possible(solver_, "elsewhere",
                  {grace > 0 && site_.scheduler.backfills(), planned != freed}))
       return suspect(Fault::PlannedElsewhere, Severity::Note, contest, contest.classes->front());
 
-    const Count rival = contest.holder->strongest->fixed_priority + priority_leeway(site_);
     const Term jumps = passes_at_submission(site_, waiting, rival, true);
     if (!refilled &&
         possible(solver_, "interactive", {contests_.inquiry.workload.interactive, jumps}))
@@ -312,6 +321,7 @@ class Prover {
   std::set<std::tuple<const Group*, Pool, LimitKind, TresId>> pools_;
   std::map<PartitionId, TresVector> totals_;
   std::map<std::tuple<Count, Count, Count, Count>, bool> binds_;
+  std::map<std::vector<Count>, int> refills_;
 };
 
 }  // namespace
