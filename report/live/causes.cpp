@@ -81,7 +81,7 @@ class CauseWords {
       case Kind::PassedOver:
         break;
     }
-    const std::string words = obstacle_words(it_.rule);
+    const std::string words = it_.rule.empty() ? "" : obstacle_words(Wait{.rule = it_.rule});
     return "there is room for it, but no scheduling pass starts it" +
            (words.empty() ? "" : ": " + words);
   }
@@ -99,11 +99,11 @@ class CauseWords {
 
   std::string barred() const {
     if (it_.rule == "SUB-1") return "it cannot run while its partition is down";
-    std::string words = obstacle_words(it_.rule);
+    std::string words = obstacle_words(Wait{.reason = it_.name, .rule = it_.rule});
     if (it_.name == "PartitionTimeLimit") words = "its time limit is above its partition's MaxTime";
     if (it_.name == "PartitionNodeLimit")
       words = "its node count is outside what its partition allows";
-    return "it can never run: " + (words.empty() ? it_.name : words);
+    return "it can never run: " + words;
   }
 
   std::string held() const {

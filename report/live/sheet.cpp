@@ -96,9 +96,7 @@ void Sheet::add_queue(const JobAnswer& answer) {
                     time_of(cluster_.state, plan->start));
   } else if (plan) {
     words += "; backfill reserves nothing for it";
-    const std::string why =
-        plan->rule == "BF-4" ? "it finds no start within bf_window" : obstacle_words(plan->rule);
-    if (!why.empty()) words += fmt::format(": {} ({})", why, plan->rule);
+    if (!plan->rule.empty()) words += ": " + obstacle_words(*plan);
   }
   add("queue", words);
 }

@@ -9,6 +9,8 @@
 namespace sverify::scheduler {
 namespace {
 
+const Trace kNoTrace;
+
 // Jobs that are already queued stay so in a drained partition, and pend where new ones are refused.
 Site without_submission_rules(Site site) {
   site.enforce.partition_limits = {};
@@ -35,7 +37,7 @@ bool is_modelled_reason(const std::string& reason) {
 Loaded::Loaded(const sverify::Cluster& cluster, Purpose purpose, JobId subject,
                const std::vector<LiveJob>& added)
     : options{.explain = purpose == Purpose::OneCycle},
-      state(cluster.site, {}, options),
+      state(cluster.site, kNoTrace, options),
       live_(cluster.state),
       purpose_(purpose),
       subject_(subject),
