@@ -4,7 +4,7 @@
 
 #include "formats/case_writer.h"
 #include "formats/trace_file.h"
-#include "policies/properties.h"
+#include "policies/products.h"
 #include "policies/watch.h"
 #include "scheduler/simulate.h"
 #include "soundness/assumptions.h"
@@ -37,8 +37,8 @@ class Panel : public Observer {
   std::vector<std::unique_ptr<Monitor>> monitors;
 };
 
-Properties parts_of(const std::string& id) {
-  Properties parts = built_in_properties();
+Properties parts_of(const Site& site, const std::string& id) {
+  Properties parts = properties_for(site.product);
   std::erase_if(parts, [&](const auto& part) { return part->id() != id; });
   return parts;
 }
@@ -81,13 +81,15 @@ bool happens_again(const Finding& finding) {
   std::vector<TextFile> files = case_files(*finding.site, finding.trace);
   const Trace trace = read_trace(files.back());
   files.pop_back();
-  const Site saved = read_site(files, {.release = finding.site->release});
+  const bool has_releases = finding.site->product == Product::Slurm;
+  const Site saved = read_site(
+      files, {.release = has_releases ? std::optional(finding.site->release) : std::nullopt});
   const auto same_start = [](const JobRecord& first, const JobRecord& second) {
     return first.start() == second.start();
   };
   if (!std::ranges::equal(simulate(saved, trace).jobs, finding.timeline.jobs, same_start))
     return false;
-  return std::ranges::any_of(parts_of(finding.property), [&](const auto& part) {
+  return std::ranges::any_of(parts_of(*finding.site, finding.property), [&](const auto& part) {
     const Watched run = watch(*part, *finding.site, trace);
     return run.harm && run.timeline.jobs[run.harm->victim].name == finding.trace.victim &&
            (trace.culprits.empty() || !watch(*part, *finding.site, without_culprits(trace)).harm);
@@ -99,7 +101,7 @@ CheckResult proofs_of(const Site& site, const NameList& wanted, bool strict) {
   const Population population = populate(site, workload);
   Solver solver;
   CheckResult answer;
-  for (const auto& part : built_in_properties()) {
+  for (const auto& part : properties_for(site.product)) {
     if (!wanted.empty() && std::ranges::count(wanted, part->id()) == 0) continue;
     if (answer.results.empty() || answer.results.back().property != part->id())
       answer.results.push_back({part->id(), Verdict::NotApplicable});
@@ -124,7 +126,7 @@ class Auditor {
     for (const PropertyResult& result : answer.results) {
       ++totals.properties[result.property].verdicts[static_cast<int>(result.verdict)];
       if (result.verdict != Verdict::Unknown)
-        claims_.push_back({&result, parts_of(result.property)});
+        claims_.push_back({&result, parts_of(site, result.property)});
       exact_ |= assumes(result, "exact-estimates");
     }
     for (const Finding& finding : answer.findings) {

@@ -26,8 +26,10 @@ struct Family {
   Request (*request)(Dice& dice, const Site& site);
   // The users of every site, by account; at least four in each.
   std::vector<NameList> users;
+  int spikes = 0;  // of load, in each random trace
 };
 
 Family slurm_family();
+Family moab_family();
 
 }  // namespace sverify::testing

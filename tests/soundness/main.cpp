@@ -28,7 +28,7 @@ struct Options {
 };
 
 Family family_named(const std::string& name) {
-  for (const Family& family : {slurm_family()}) {
+  for (const Family& family : {slurm_family(), moab_family()}) {
     if (family.name == name) return family;
   }
   throw std::invalid_argument("there is no family of sites '" + name + "'");
@@ -99,7 +99,7 @@ int run(int argc, char** argv) {
   flags.add_options()("help", "print this");
   flags.add_options()("first", po::value(&options.first), "the first seed (1)");
   flags.add_options()("sites", po::value(&options.sites), "how many seeds (10000)");
-  flags.add_options()("family", po::value(&options.family), "whose sites (slurm)");
+  flags.add_options()("family", po::value(&options.family), "whose sites: slurm or moab (slurm)");
   flags.add_options()("property", po::value(&options.scope.properties),
                       "only this one; may be repeated");
   flags.add_options()("proofs-only", po::bool_switch(&options.scope.proofs_only),

@@ -81,7 +81,7 @@ Trace Traces::random_queue() {
     trace.jobs.push_back(letter.job(fmt::format("job-{}", index + 1), at, dice_.between(0, 3)));
     at += dice_.one_in(2) ? 10 : dice_.between(0, 300);
   }
-  return trace;
+  return with_spikes(std::move(trace));
 }
 
 Trace Traces::random_loop() {
@@ -89,7 +89,14 @@ Trace Traces::random_loop() {
   std::vector<Letter> streams = {any_letter()};
   for (Count more = dice_.between(1, 2); more > 0; --more)
     streams.push_back(dice_.one_in(2) ? streams.front() : any_letter());
-  return loop(victim, streams, dice_.between(2, 4) * kMinute);
+  return with_spikes(loop(victim, streams, dice_.between(2, 4) * kMinute));
+}
+
+Trace Traces::with_spikes(Trace trace) {
+  for (int count = family_.spikes > 0 && dice_.one_in(2) ? family_.spikes : 0; count > 0; --count)
+    trace.spikes.push_back({dice_.pick(site_.nodes->names), dice_.between(0, trace.until / 2),
+                            dice_.between(10, 300)});
+  return trace;
 }
 
 // Each job of a stream ends a little before the next arrives.

@@ -33,6 +33,7 @@ class Traces {
 
   Letter random_letter();
   Letter any_letter();
+  Trace with_spikes(Trace trace);
   static Trace loop(const Letter& victim, const std::vector<Letter>& streams, Seconds stagger);
 
   const Family& family_;
