@@ -2,8 +2,9 @@
 
 #include "cli/check_options.h"
 #include "cli/commands.h"
+#include "formats/cluster_reader.h"
 #include "formats/git_revision.h"
-#include "formats/site_reader.h"
+#include "formats/site_sources.h"
 #include "report/diff_report.h"
 
 namespace sverify {
@@ -31,6 +32,14 @@ class Side {
     } catch (const InputError& error) {
       throw InputError(as_shown(error.diagnostics()));
     }
+  }
+
+  // `site` is this side, as read.
+  std::optional<QueueEffects> effects_on_queue(const Site& site, const Site& after) const {
+    if (site.sources->snapshot.empty()) return std::nullopt;
+    const Cluster today = read_cluster(path_, {options_.accounting, site.release});
+    if (today.state.lacks(Unseen::Topic::Jobs)) return std::nullopt;
+    return queue_effects(today, after);
   }
 
   bool chose_release() const { return options_.release.has_value(); }
@@ -81,7 +90,9 @@ int run(const Arguments& arguments) {
   const std::optional<PolicyFile> policy = load_policy(after, arguments);
   CheckOptions options = check_options(arguments);
   options.policy = policy ? &*policy : nullptr;
-  const DiffResult result = diff(before, after, options);
+  std::optional<QueueEffects> queue = old_side.effects_on_queue(before, after);
+  DiffResult result = diff(before, after, options);
+  result.queue = std::move(queue);
   end_progress();
   print_diagnostics(result.after.warnings);
   save_traces(result.added, arguments);

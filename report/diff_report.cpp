@@ -8,6 +8,8 @@
 #include "report/layout.h"
 #include "report/markdown.h"
 #include "report/printable.h"
+#include "report/queue_json.h"
+#include "report/queue_report.h"
 #include "report/sarif.h"
 #include "report/wording.h"
 
@@ -76,6 +78,7 @@ std::string diff_text(const DiffResult& result, const TextOptions& options) {
   };
   section("Added by this change", findings_text(result.added, options, kFindingLines));
   section("Removed by this change", ids_text(result.removed));
+  if (result.queue) section("", queue_text(*result.queue, options));
   section("For users", changes_text(result, true, options));
   section("Settings", changes_text(result, false, options));
   if (options.verbose) section("Kept", ids_text(result.kept));
@@ -91,6 +94,7 @@ std::string diff_markdown(const DiffResult& result) {
   if (!result.removed.empty()) text += "### Removed\n\n";
   for (const Finding& finding : result.removed)
     text += fmt::format("- {} {}\n", markdown_text(finding.message), markdown_code(finding.id));
+  if (result.queue) text += queue_markdown(*result.queue);
   if (!result.changes.empty()) text += "\n### Changes\n\n";
   for (const Change& change : result.changes)
     text += "- " + markdown_text(change_line(change)) + "\n";
@@ -116,6 +120,7 @@ std::string diff_json(const DiffResult& result) {
                     {"removed", findings_json(result.removed, result.before)},
                     {"kept", findings_json(result.kept, result.after)},
                     {"changes", changes},
+                    {"queue", result.queue ? to_json(*result.queue) : Json()},
                     {"refusals", refused},
                     {"results", results_json(result.after)}});
 }
@@ -140,6 +145,8 @@ std::string diff_junit(const DiffResult& result, const Gate& gate) {
 
 std::string diff_html(const DiffResult& result) {
   HtmlSection changes{.heading = "Changes"};
+  for (const JobEffect& effect : result.queue.value_or(QueueEffects()).effects)
+    changes.remarks.push_back({effect_sentence(effect), effect.locations});
   for (const Change& change : result.changes)
     changes.remarks.push_back({change.message, change.locations});
   return findings_html(

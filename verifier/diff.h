@@ -1,6 +1,7 @@
 #pragma once
 
 #include "verifier/check.h"
+#include "verifier/queue/effects.h"
 
 namespace sverify {
 
@@ -19,6 +20,7 @@ struct DiffResult {
   // What users will notice, then the settings. Empty exactly when nothing that bears on scheduling
   // changed.
   std::vector<Change> changes;
+  std::optional<QueueEffects> queue;  // if the old side is a snapshot that lists jobs
 };
 
 DiffResult diff(const Site& before, const Site& after, const CheckOptions& options);
