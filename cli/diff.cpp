@@ -42,6 +42,19 @@ class Side {
     return queue_effects(today, after);
   }
 
+  // A slurm.conf that comes with no accounting data leaves a snapshot's database as it is.
+  bool adopt_accounting(const Site& snapshot, const Site& own) {
+    const SiteSources& saved = *snapshot.sources;
+    if (saved.snapshot.empty() || own.sources->main == nullptr ||
+        own.sources->accounting.size() > options_.accounting.size() ||
+        own.accounting.associations_known || own.product != snapshot.product)
+      return false;
+    std::vector<std::string> paths;
+    for (const TextFile* file : saved.accounting) paths.push_back(file->path);
+    options_.accounting.insert(options_.accounting.begin(), paths.begin(), paths.end());
+    return !paths.empty();
+  }
+
   bool chose_release() const { return options_.release.has_value(); }
 
  private:
@@ -81,9 +94,10 @@ int run(const Arguments& arguments) {
   start_clock(arguments);
   const Side old_side(arguments.operands[0], arguments.operands[1],
                       read_options(arguments, "old-"));
-  const Side new_side(arguments.operands[1], arguments.operands[0], read_options(arguments));
+  Side new_side(arguments.operands[1], arguments.operands[0], read_options(arguments));
   Site after = new_side.read();
   Site before = old_side.read();
+  if (new_side.adopt_accounting(before, after)) after = new_side.read();
   agree_on_release(old_side, new_side, before, after);
   print_diagnostics(after.warnings);
 
@@ -91,6 +105,8 @@ int run(const Arguments& arguments) {
   CheckOptions options = check_options(arguments);
   options.policy = policy ? &*policy : nullptr;
   std::optional<QueueEffects> queue = old_side.effects_on_queue(before, after);
+  if (!before.sources->snapshot.empty() && after.sources->snapshot.empty())
+    set_state_aside(before, after);
   DiffResult result = diff(before, after, options);
   result.queue = std::move(queue);
   end_progress();

@@ -31,6 +31,11 @@ class TodaysQueue(CommandTest):
         self.assertEqual(self.effects(accounting=False), {})
         self.assertEqual((self.queue["running"], self.queue["pending"]), (7, 8))
 
+    def test_a_slurm_conf_alone_keeps_the_snapshots_accounts(self):
+        report = self.json("diff", SNAPSHOT, self.changed(accounting=False), *QUICK)
+        self.assertEqual([change["message"] for change in report["changes"]
+                          if change["job"] or change["message"].startswith(("account", "qos"))], [])
+
     def test_stranded(self):
         self.assertEqual(self.effects(("MaxTime=3-0", "MaxTime=10:00:00")), {"stranded": ["16"]})
         self.assertEqual(self.queue["stranded"][0]["locations"][0]["setting"], "MaxTime")

@@ -57,7 +57,7 @@ class OnStandIns(CommandTest):
             folder, summary = self.take(self.slurm(release))
             self.assertEqual([summary[key] for key in ("nodes", "running", "pending", "unknown")],
                              [9, 7, 8, []])
-            report = self.json("diff", SAMPLES / release, folder, "--property", "limits")
+            report = self.json("diff", self.bin, folder, "--property", "limits")
             self.assertEqual(report["changes"], [])
             calls = (self.bin / "calls").read_text().splitlines()
             self.assertEqual(len(calls), len(set(calls)))
@@ -83,6 +83,14 @@ class OnStandIns(CommandTest):
                     self.assertRegex(self.text_of(plain), pattern)
                 self.assertIsNone(re.search(pattern, self.text_of(hidden)), name)
 
+    def test_anonymize_leaves_the_answers(self):
+        env = self.slurm()
+        plain, hidden = self.take(env)[0], self.take(env, "--anonymize")[0]
+        for job in (3, 5, 8, 10, 14, 15, 16, 18):
+            answers = [self.json("why", job, folder) for folder in (SAMPLES / "22.05", plain, hidden)]
+            for key in ("cause", "blockers", "earliest_start", "queue_position"):
+                self.assertEqual([answer[key] for answer in answers], [answers[0][key]] * 3)
+
     def test_a_missing_database_is_recorded_as_unknown(self):
         env = self.slurm(sacctmgr_qos="echo 'sacctmgr: error: db7: Connection refused' >&2; exit 1")
         folder, summary = self.take(env)
@@ -101,6 +109,8 @@ class OnStandIns(CommandTest):
             parent = self.folder()
             self.assertRegex(self.refused("snapshot", parent / "new", "--timeout=1", env=env), said)
             self.assertEqual(os.listdir(parent), [])
+            for words in (("why", 15), ("fit",)) if "1 s" not in said else ():
+                self.assertRegex(self.refused(*words, env=env), said)
 
     def test_a_users_habits_change_nothing(self):
         env = self.slurm(scontrol_job='[ -z "$SLURM_TIME_FORMAT$SQUEUE_USERS" ] && cat $name.txt')
@@ -117,6 +127,81 @@ class OnStandIns(CommandTest):
         self.sverify("snapshot", ".", cwd=empty, env=env)
         self.assertEqual([name for name in os.listdir(empty) if not name.endswith(".txt")],
                          ["snapshot.json"])
+
+
+GPUS = """
+    ClusterName=tiny
+    SlurmctldHost=head
+    SelectType=select/cons_tres
+    SelectTypeParameters=CR_Core_Memory
+    PriorityType=priority/multifactor
+    AccountingStorageType=accounting_storage/slurmdbd
+    AccountingStorageEnforce=associations,limits
+    AccountingStorageTRES=gres/gpu
+    GresTypes=gpu
+    DefMemPerCPU=100
+    NodeName=g[1-2] CPUs=8 RealMemory=8000 Gres=gpu:2
+    PartitionName=batch Nodes=ALL Default=YES MaxTime=600
+    """
+ACCOUNTS = """
+    add account lab GrpTRES=gres/gpu=3
+    add user ann,ben Account=lab
+    """
+TWO_JOBS = """
+    until: 200
+    jobs:
+      - {name: holder, at: 0, user: ann, sbatch: "-w g1 --gres=gpu:2 -t 60"}
+      - {name: waiter, at: 1, user: ben, sbatch: "--gres=gpu:2 -t 60"}
+    """
+# A name and a comment that each end one record and begin another, whole.
+FORGE = r"""
+    text=$(printf 'x\033[2J\n'; scontrol show job 1 | sed 1d)
+    text=$(printf '%s\n\nJobId=99 JobName=y' "$text" | tr -s ' ')
+    sbatch -H -o /dev/null -J "$text" --comment="$text" --wrap=true
+    """
+
+
+@needs_slurm
+class OnRealSlurm(CommandTest):
+    def answers(self, out, *names):
+        return [json.loads((out / name).read_text()) for name in names]
+
+    def test_snapshot_why_and_fit(self):
+        out, _ = self.in_lab(
+            self.site(GPUS, ACCOUNTS, trace=TWO_JOBS),
+            (100, "ben", "set -e; sverify snapshot saved; sverify snapshot --anonymize hidden; "
+                         "sverify why 2 --format json > why; "
+                         "sverify fit --format json -- --gres=gpu:1 -t 10 > fit; "
+                         "sverify why 77 2> absent || echo $? >> absent; "
+                         "sbatch -J probe -o /dev/null --gres=gpu:1 -t 10 --wrap=true"),
+            (140, "ben", "squeue -h -n probe -o '%T %N' > probe"))
+        why, fit = self.answers(out, "why", "fit")
+        for answer in (why, self.json("why", 2, out / "saved"), self.json("why", 2, out / "hidden")):
+            self.assertEqual([answer[key] for key in ("reason", "cause", "blockers", "earliest_start")],
+                             ["AssocGrpGRES", why["cause"], [1], why["earliest_start"]])
+        self.assertEqual(why["causes"][0]["limit"]["used"], 2)
+        self.assertEqual([node["free"]["gpus"] for node in fit["nodes"]], [0, 2])
+        self.assertEqual((fit["starts"], fit["start"]["nodes"]), ("now", ["g2"]))
+        self.assertEqual((out / "probe").read_text(), "RUNNING g2\n")
+        self.assertRegex((out / "absent").read_text(), r"77.*\n2\n$")
+
+    def test_private_data_and_a_name_that_imitates_a_job(self):
+        out, _ = self.in_lab(
+            self.site(GPUS + "PrivateData=jobs,usage,users\n", ACCOUNTS, trace=TWO_JOBS),
+            (100, "ann", FORGE),
+            (100, "root", "sverify snapshot all --format json > root"),
+            (100, "ben", "sverify snapshot own --format json > ben"))
+        root, ben = self.answers(out, "root", "ben")
+        self.assertEqual((root["running"], root["pending"], root["unknown"]), (1, 2, []))
+        forger = self.json("why", 3, out / "all")
+        self.assertEqual((forger["state"], forger["reason"]), ("PENDING", "JobHeldUser"))
+        self.assertRegex(forger["name"], r"^x\x1b.*JobState=RUNNING.*StdOut=.*JobId=99 JobName=y$")
+        self.assertNotIn("\x1b", self.sverify("why", 3, out / "all").stdout)
+        self.refused("why", 99, out / "all")
+
+        self.assertEqual((ben["running"], ben["pending"]), (0, 1))
+        self.assertIn("PrivateData=jobs hides them", [entry["why"] for entry in ben["unknown"]])
+        self.assertIn("PrivateData", self.sverify("why", 2, out / "own").stdout)
 
 
 if __name__ == "__main__":

@@ -120,6 +120,11 @@ std::vector<NodeId> Comparison::nodes_after(const LiveJob& job) const {
 
 }  // namespace queue
 
+void set_state_aside(Site& snapshot, Site& after) {
+  queue::mend_nodes(snapshot, after);
+  if (after.reservations.empty()) snapshot.reservations.clear();
+}
+
 QueueEffects queue_effects(const Cluster& today, Site after) {
   using namespace queue;
   Site before = today.site;

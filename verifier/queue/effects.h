@@ -32,4 +32,7 @@ struct QueueEffects {
 // What a side does not say of accounts and reservations is taken from the other.
 QueueEffects queue_effects(const Cluster& today, Site after);
 
+// Down nodes and reservations are no settings, so a slurm.conf that lacks them changes nothing.
+void set_state_aside(Site& snapshot, Site& after);
+
 }  // namespace sverify
