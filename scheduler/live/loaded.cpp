@@ -5,21 +5,12 @@
 #include <unordered_map>
 
 #include "model/limit_units.h"
+#include "model/queued_jobs.h"
 
 namespace sverify::scheduler {
 namespace {
 
 const Trace kNoTrace;
-
-// Jobs that are already queued stay so in a drained partition, and pend where new ones are refused.
-Site without_submission_rules(Site site) {
-  site.enforce.partition_limits = {};
-  for (Partition& partition : site.partitions) {
-    if (*partition.state == PartitionState::Drain) partition.state.value = PartitionState::Up;
-    if (*partition.state == PartitionState::Inactive) partition.state.value = PartitionState::Down;
-  }
-  return site;
-}
 
 bool is_modelled_reason(const std::string& reason) {
   constexpr std::string_view kStarts[] = {

@@ -11,7 +11,9 @@ using scheduler::Entry;
 using scheduler::Job;
 
 Side::Side(Site settings, const LiveState& live)
-    : site(without_submission_rules(std::move(settings))), live_(live), state_(site, {}, options_) {
+    : site(without_submission_rules(std::move(settings))),
+      live_(live),
+      state_(site, no_trace_, options_) {
   state_.timeline.jobs.resize(live.jobs.size());
   for (const LiveJob& listed : live.jobs) {
     Job& job = state_.jobs.emplace_back();

@@ -33,6 +33,7 @@ class Side {
   std::optional<Obstacle> obstacle(const scheduler::Entry& entry) const;
 
   const LiveState& live_;
+  const Trace no_trace_;
   const SimulateOptions options_;
   scheduler::State state_;
   std::deque<TraceJob> traces_;
