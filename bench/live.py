@@ -226,7 +226,8 @@ def run(program: Path, folder: Path, node_count: int, job_count: int) -> float:
         (folder / "bin" / name).chmod(0o755)
     print(f"{node_count} nodes, {job_count - len(waiting)} running and {len(waiting)} pending jobs")
     path = f"{folder / 'bin'}:{os.environ['PATH']}"
-    print(f"{'snapshot':44}{measure(program, 'snapshot', folder / 'saved', path=path, runs=1):6.2f}")
+    seconds = measure(program, "snapshot", folder / "saved", path=path, runs=1)
+    print(f"{'snapshot':44}{seconds:6.2f}")
 
     slowest = 0.0
     for site in (folder / "saved", folder / "raw"):

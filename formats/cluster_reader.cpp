@@ -83,7 +83,7 @@ Cluster read_sources(const std::shared_ptr<SnapshotSources>& sources, const Read
 Cluster read_cluster(const std::string& path, const ReadOptions& options) {
   std::error_code error;
   if (fs::is_directory(path, error)) {
-    return read_sources(std::make_shared<SnapshotSources>(live::read_saved_files(path), path),
+    return read_sources(std::make_shared<SnapshotSources>(live::read_saved_files(path, true), path),
                         options);
   }
   const std::string name = fs::path(path).filename();
@@ -92,7 +92,7 @@ Cluster read_cluster(const std::string& path, const ReadOptions& options) {
   const bool is_conf = name.ends_with(".conf") && !conf::describes_cluster(file);
   // As for any site, the files beside one that is named after its command belong to it.
   if (is_conf || live::has_command_name(name)) {
-    auto sources = std::make_shared<SnapshotSources>(live::read_saved_files(folder), folder);
+    auto sources = std::make_shared<SnapshotSources>(live::read_saved_files(folder, false), folder);
     if (is_conf) sources->main = &sources->folder.open(path);
     return read_sources(sources, options);
   }

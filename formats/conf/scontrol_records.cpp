@@ -1,7 +1,6 @@
 #include "formats/conf/scontrol_records.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "formats/strings.h"
 #include "model/diagnostic.h"
@@ -18,8 +17,9 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 
 // Empty unless the text starts with a key and its =.
 std::string_view key_of(std::string_view text) {
-  const auto end = std::find_if_not(text.begin(), text.end(), [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '_' || letter == '/' || letter == ':';
+  const auto end = std::find_if_not(text.begin(), text.end(), [](char letter) {
+    return (lower(letter) >= 'a' && lower(letter) <= 'z') || (letter >= '0' && letter <= '9') ||
+           letter == '_' || letter == '/' || letter == ':';
   });
   return end != text.end() && *end == '=' ? text.substr(0, end - text.begin()) : std::string_view();
 }
@@ -46,10 +46,10 @@ void add_pairs(const TextFile& file, int line, std::string_view text, ScontrolRe
   while (!text.empty()) {
     const std::string_view key = key_of(text);
     std::size_t end = is_free_text ? text.size() : key.size();
-    while ((end = text.find_first_of(" \t", end)) < text.size() &&
-           key_of(text.substr(++end)).empty()) {
+    while (end < text.size()) {
+      const char letter = text[end++];
+      if ((letter == ' ' || letter == '\t') && !key_of(text.substr(end)).empty()) break;
     }
-    end = std::min(end, text.size());
     add_pair(file, line, key, trim(text.substr(key.size() + 1, end - key.size() - 1)), record);
     text.remove_prefix(end);
   }
@@ -77,7 +77,8 @@ std::vector<ScontrolRecord> scontrol_records(const TextFile& file, std::string_v
     if (text.empty()) continue;
     const std::string_view key = key_of(text);
     if (same_word(key, head)) {
-      records.emplace_back();
+      const std::size_t usual = records.empty() ? 0 : records.back().pairs.size();
+      records.emplace_back().pairs.reserve(usual);
       inside = true;
     } else if (key.empty() || is_one_of(key, {"NodeName", "PartitionName", "ReservationName",
                                               "LicenseName", "JobId"})) {

@@ -164,13 +164,18 @@ std::string settings_excerpt(const TextFile& output, Aliases* aliases) {
 
 std::string records_excerpt(const TextFile& output, Aliases* aliases) {
   constexpr std::size_t kWidth = 100;
-  std::string_view first = output.bytes;
-  const std::string_view head = take_word(first).key;
-  const auto* kind = std::ranges::find_if(kRecordKinds, [&](const RecordKind& each) {
-    return each.head == head || (!each.if_none.empty() && holds(output.bytes, each.if_none));
-  });
-  if (kind == std::end(kRecordKinds)) return {};
-  if (kind->head != head) return fmt::format("{}\n", kind->if_none);
+  const RecordKind* kind = nullptr;
+  for (std::string_view rest = output.bytes; kind == nullptr;) {
+    const Word word = take_word(rest);
+    if (word.text.empty()) return {};
+    for (const RecordKind& each : kRecordKinds) {
+      const std::string_view from(word.text.data(), rest.data() + rest.size());
+      if (!each.if_none.empty() && from.starts_with(each.if_none))
+        return fmt::format("{}\n", each.if_none);
+      if (each.head == word.key) kind = &each;
+    }
+  }
+  const std::string_view head = kind->head;
   std::string text;
   std::unordered_map<std::string_view, std::pair<bool, const conf::Key*>> keys;
   for_each_record(output, head, [&](const Record& record) {

@@ -97,11 +97,7 @@ class Scanner {
  public:
   Scanner(const TextFile& file, const std::function<void(const JobFields&)>& visit,
           const KnownTexts& known)
-      : file_(file),
-        visit_(visit),
-        known_(known),
-        lines_(lines_of(file)),
-        skip_(file.bytes.data()) {
+      : file_(file), visit_(visit), known_(known), skip_(file.bytes.data()) {
     // Records that someone has abridged are whole once they have what the first ones have.
     const std::string_view bytes = file.bytes;
     const std::string_view sample =
@@ -115,8 +111,12 @@ class Scanner {
   }
 
   void scan() {
-    for (; index_ < lines_.size(); ++index_) {
-      std::string_view line = lines_[index_];
+    // Not by lines_of, since a large queue has millions.
+    std::string_view rest = file_.bytes;
+    if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
+    for (; !rest.empty(); ++index_) {
+      std::string_view line = rest.substr(0, rest.find('\n'));
+      rest.remove_prefix(std::min(line.size() + 1, rest.size()));
       if (end_of(line) <= skip_) continue;
       if (line.data() < skip_) line = {skip_, end_of(line)};
       while (!line.empty() && (line.front() == ' ' || line.front() == '\t')) line.remove_prefix(1);
@@ -271,7 +271,6 @@ class Scanner {
   const std::function<void(const JobFields&)>& visit_;
   const KnownTexts& known_;
   const Meanings meanings_;
-  const std::vector<std::string_view> lines_;
   std::vector<JobKey> landmarks_;
   bool prints_folder_ = false;
   bool prints_output_ = false;

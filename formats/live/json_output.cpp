@@ -101,10 +101,11 @@ constexpr std::pair<const char*, std::string_view> kLists[] = {
 std::string_view document_in(std::string_view text) {
   constexpr std::size_t kLongestPreamble = 1024;
   const std::size_t first = text.substr(0, kLongestPreamble).find('{');
-  const std::size_t last = text.rfind('}');
   if (first == std::string_view::npos || holds(text.substr(0, first), "JobId=")) return {};
-  const bool has_key = trim(text.substr(first + 1, kLongestPreamble)).starts_with('"');
-  return has_key ? text.substr(first, last < first ? last - 1 : last - first + 1) : "";
+  text.remove_prefix(first);
+  if (!trim(text.substr(1, kLongestPreamble)).starts_with('"')) return {};
+  const std::size_t last = text.rfind('}');
+  return last == std::string_view::npos ? text : text.substr(0, last + 1);
 }
 
 const Json* at_path(const Json& entry, std::string_view path) {

@@ -116,7 +116,7 @@ PriorityTerms terms_in(const QueueTable& table, const QueueTable::Row& row, std:
   PriorityTerms terms;
   bool past_total = false;
   for (std::size_t index = 0; index < row.cells.size(); ++index) {
-    const std::string& column = table.columns[index];
+    const std::string_view column = table.columns[index];
     std::string_view cell = row.cells[index];
     past_total = past_total || column == "priority";
     if (column == "jobid") id = cell;

@@ -38,7 +38,7 @@ bool is_named_for_accounting(std::string_view name) {
 }
 
 bool could_be_output(const std::string& name) {
-  if (name.starts_with('.') || name.ends_with('~') || name == "scontrol.txt") return false;
+  if (name.starts_with('.') || name.ends_with('~')) return false;
   for (const char* ending : {".orig", ".rej", ".bak", ".conf", ".yaml", ".md", ".html", ".py"}) {
     if (name.ends_with(ending)) return false;
   }
@@ -79,12 +79,13 @@ TextFile read_saved_file(const std::string& path) {
   return file;
 }
 
-std::vector<TextFile> read_saved_files(const std::string& folder) {
+std::vector<TextFile> read_saved_files(const std::string& folder, bool any_name) {
   std::vector<TextFile> files;
   for (const std::string& name : conf::Folder(folder).names()) {
-    if (!could_be_output(name)) continue;
+    const bool is_named = has_command_name(name) || name == kManifestName;
+    if (!could_be_output(name) || !(any_name || is_named)) continue;
     const std::string path = fs::path(folder) / name;
-    const bool is_meant = has_command_name(name) || name.ends_with(".txt");
+    const bool is_meant = is_named || name.ends_with(".txt");
     try {
       TextFile file = is_meant ? read_saved_file(path) : read_text_file(path);
       file.name = name;

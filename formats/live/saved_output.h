@@ -41,8 +41,9 @@ class SavedOutput {
   std::deque<TextFile> files_;
 };
 
-// The files in `folder` that could be Slurm's output. Throws InputError.
-std::vector<TextFile> read_saved_files(const std::string& folder);
+// The files in `folder` that could be Slurm's output; unless `any_name`, only those that are named
+// after a command. Throws InputError.
+std::vector<TextFile> read_saved_files(const std::string& folder, bool any_name);
 // As read_text_file, with room for the jobs of the largest queue.
 TextFile read_saved_file(const std::string& path);
 // Whether it is named after the command that printed it.

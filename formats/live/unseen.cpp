@@ -31,6 +31,10 @@ class Survey {
     if (saved_.manifest)
       state_.unseen.insert(state_.unseen.begin(), saved_.manifest->unseen.begin(),
                            saved_.manifest->unseen.end());
+    for (const LiveJob& job : state_.jobs) {
+      for (const NodeShare& share : job.shares) held_ += share.cpus;
+    }
+    for (const LiveNode& node : state_.nodes) allocated_ += node.cpus;
     note_site();
     note_nodes();
     note_jobs();
@@ -50,11 +54,12 @@ class Survey {
     add(topic, std::move(what), fmt::format("`{}` was not saved", command));
   }
 
-  // Operators see everything, so a list with several users' jobs was taken by one.
+  // Operators see everything. Coordinators see several users' jobs too, but not the whole load.
   bool hides(std::string_view what) const {
     const bool is_private = holds(private_data_, what) || private_data_ == "all";
     const bool is_operator =
-        state_.taken_by == "root" || (holds(private_data_, "jobs") && !has_one_user());
+        state_.taken_by == "root" ||
+        (holds(private_data_, "jobs") && !has_one_user() && 10 * held_ >= 9 * allocated_);
     return is_private && !is_operator;
   }
   bool has_one_user() const {
@@ -94,18 +99,14 @@ class Survey {
     }
     Count vague = 0;
     Count spread = 0;
-    Count held = 0;
     for (const LiveJob& job : state_.jobs) {
       vague += job.phase != JobPhase::Ended && !job.demand_known ? 1 : 0;
       spread += job.phase == JobPhase::Running && !job.shares_exact ? 1 : 0;
-      for (const NodeShare& share : job.shares) held += share.cpus;
     }
-    Count allocated = 0;
-    for (const LiveNode& node : state_.nodes) allocated += node.cpus;
     if (hides("jobs")) add(Topic::OthersJobs, "other users' jobs", "PrivateData=jobs hides them");
-    const bool none_run = held == 0 && allocated > 0;
+    const bool none_run = held_ == 0 && allocated_ > 0;
     if (!saved_.manifest && !state_.jobs.empty() &&
-        (none_run || (has_one_user() && vague == 0 && 2 * held < allocated))) {
+        (none_run || (has_one_user() && vague == 0 && 2 * held_ < allocated_))) {
       add(Topic::OthersJobs, "the other jobs", "the saved list holds only part of the queue");
     }
     if (vague > 0) {
@@ -144,6 +145,8 @@ class Survey {
   const Site& site_;
   LiveState& state_;
   std::string private_data_;
+  Count held_ = 0;       // CPUs, by the jobs
+  Count allocated_ = 0;  // and by the nodes
 };
 
 }  // namespace

@@ -15,7 +15,8 @@ constexpr std::size_t kEnd = std::string_view::npos;
 constexpr Count kMostAmount = Count{1} << 44;
 
 constexpr bool is_blank(char letter) {
-  return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
+  return static_cast<unsigned char>(letter) <= ' ' &&
+         (letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n');
 }
 
 }  // namespace

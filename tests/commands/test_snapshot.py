@@ -75,7 +75,8 @@ class OnStandIns(CommandTest):
 
     def test_anonymize_leaves_no_name(self):
         for release in ("22.05", "26.05"):
-            env = self.slurm(release, scontrol_job="sed 's/StdIn=/Comment=secret\\n   &/' $name.txt")
+            env = self.slurm(release,
+                             scontrol_job="sed 's/StdIn=/Comment=secret\\n   &/' $name.txt")
             plain, hidden = self.take(env)[0], self.take(env, "--anonymize")[0]
             for name in (*NAMES, "secret"):
                 pattern = rf"(?<![\w/]){name}(?![\w])"
@@ -87,7 +88,7 @@ class OnStandIns(CommandTest):
         env = self.slurm()
         plain, hidden = self.take(env)[0], self.take(env, "--anonymize")[0]
         for job in (3, 5, 8, 10, 14, 15, 16, 18):
-            answers = [self.json("why", job, folder) for folder in (SAMPLES / "22.05", plain, hidden)]
+            answers = [self.json("why", job, site) for site in (SAMPLES / "22.05", plain, hidden)]
             for key in ("cause", "blockers", "earliest_start", "queue_position"):
                 self.assertEqual([answer[key] for answer in answers], [answers[0][key]] * 3)
 
@@ -176,9 +177,12 @@ class OnRealSlurm(CommandTest):
                          "sbatch -J probe -o /dev/null --gres=gpu:1 -t 10 --wrap=true"),
             (140, "ben", "squeue -h -n probe -o '%T %N' > probe"))
         why, fit = self.answers(out, "why", "fit")
-        for answer in (why, self.json("why", 2, out / "saved"), self.json("why", 2, out / "hidden")):
-            self.assertEqual([answer[key] for key in ("reason", "cause", "blockers", "earliest_start")],
-                             ["AssocGrpGRES", why["cause"], [1], why["earliest_start"]])
+        self.assertEqual((why["reason"], why["blockers"]), ("AssocGrpGRES", [1]))
+        self.assertRegex(why["earliest_start"], "^2026-01-05T01:00")
+        for name in ("saved", "hidden"):
+            answer = self.json("why", 2, out / name)
+            for key in ("cause", "blockers", "earliest_start"):
+                self.assertEqual(answer[key], why[key])
         self.assertEqual(why["causes"][0]["limit"]["used"], 2)
         self.assertEqual([node["free"]["gpus"] for node in fit["nodes"]], [0, 2])
         self.assertEqual((fit["starts"], fit["start"]["nodes"]), ("now", ["g2"]))
