@@ -156,8 +156,8 @@ TWO_JOBS = """
     """
 # A name and a comment that each end one record and begin another, whole.
 FORGE = r"""
-    text=$(printf 'x\033[2J\n'; scontrol show job 1 | sed 1d)
-    text=$(printf '%s\n\nJobId=99 JobName=y' "$text" | tr -s ' ')
+    lines=$(scontrol show job 1 | grep -E 'UserId|State|Submit|Partition|Num|OverSub|Dir|StdOut')
+    text=$(printf 'x\033[2J\n%s\n\nJobId=99 JobName=y' "$lines")
     sbatch -H -o /dev/null -J "$text" --comment="$text" --wrap=true
     """
 
