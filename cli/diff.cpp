@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 
 #include "cli/check_options.h"
@@ -69,6 +70,19 @@ class Side {
   std::unique_ptr<GitRevision> revision_;
 };
 
+// A file that cannot be modelled is bad input, and whoever was to deploy it must hear what it does.
+Site read_new(const Side& side) {
+  try {
+    return side.read();
+  } catch (const InputError& error) {
+    std::vector<Diagnostic> errors = error.diagnostics();
+    if (std::ranges::any_of(errors, &Diagnostic::stops_slurmctld))
+      errors.push_back({.problem = "slurmctld would not start after this change",
+                        .remedy = "mend the lines above first"});
+    throw InputError(errors);
+  }
+}
+
 // Dropping an old key is no upgrade: unless the user says so, both sides run on one release.
 void agree_on_release(const Side& old_side, const Side& new_side, Site& before, Site& after) {
   if (old_side.chose_release() || new_side.chose_release() || before.release == after.release)
@@ -95,11 +109,11 @@ int run(const Arguments& arguments) {
   const Side old_side(arguments.operands[0], arguments.operands[1],
                       read_options(arguments, "old-"));
   Side new_side(arguments.operands[1], arguments.operands[0], read_options(arguments));
-  Site after = new_side.read();
+  Site after = read_new(new_side);
   Site before = old_side.read();
   if (new_side.adopt_accounting(before, after)) after = new_side.read();
   agree_on_release(old_side, new_side, before, after);
-  print_diagnostics(after.warnings);
+  print_diagnostics(new_warnings(before, after));
 
   const std::optional<PolicyFile> policy = load_policy(after, arguments);
   CheckOptions options = check_options(arguments);

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 
@@ -64,6 +65,7 @@ int internal_error(const char* what) {
 
 int main(int argc, char** argv) {
   using namespace sverify;
+  std::signal(SIGXFSZ, SIG_IGN);  // a write past `ulimit -f` must fail, and be cleaned up
   try {
     const int status = dispatch({argv + 1, argv + argc});
     finish_output();

@@ -46,6 +46,10 @@ class FreeJob {
   Term exact;  // `request` takes just these amounts; otherwise they are only bounds
 
   Term amount(const std::string& tres, Measure measure) const;
+  // It gives --mem, and over all its nodes this much.
+  Term has_memory_per_node(const Term& all) const {
+    return memory_per_node_ && memory_asked_ == all;
+  }
   // What it holds beyond what the limits are tested on.
   Term uncounted(const std::string& tres) const;
 

@@ -26,33 +26,37 @@ Term requested(const Scene& scene, const Wave& wave, TresId tres) {
 }
 
 // PRI-5
-Term size_part(const Scene& scene, const Wave& wave) {
-  const PrioritySettings& settings = scene.site.priority;
+Term size_part(const Site& site, const Requested& asks) {
+  const PrioritySettings& settings = site.priority;
   if (*settings.weight_job_size == 0 || *settings.small_relative_to_time) return 0;
   const double half = static_cast<double>(*settings.weight_job_size) / 2;
-  const Term size =
-      weighted(half, wave.width, scene.site.node_count()) +
-      weighted(half, requested(scene, wave, kCpu), total_tres(scene.site, kNone)[kCpu]);
+  const Term size = weighted(half, asks(kNode), site.node_count()) +
+                    weighted(half, asks(kCpu), total_tres(site, kNone)[kCpu]);
   return *settings.favor_small ? *settings.weight_job_size * kPriorityScale - size : size;
 }
 
 }  // namespace
 
 Term scaled_priority(const Scene& scene, const Wave& wave, const Term& age) {
-  const Site& site = scene.site;
+  const auto asks = [&](TresId tres) { return requested(scene, wave, tres); };
+  return scaled_priority(scene.site, wave.who(), asks, age);
+}
+
+Term scaled_priority(const Site& site, const Submitter& who, const Requested& asks,
+                     const Term& age) {
   const PrioritySettings& settings = site.priority;
   if (!*settings.multifactor) return kFirstBasicPriority * kPriorityScale;
 
-  const Count fair_share = wave.credentials().association == kNone ? 0 : *settings.weight_fairshare;
-  Terms parts = {(wave.who().fixed_priority + fair_share) * kPriorityScale, size_part(scene, wave),
+  const Count fair_share = who.credentials.association == kNone ? 0 : *settings.weight_fairshare;
+  Terms parts = {(who.fixed_priority + fair_share) * kPriorityScale, size_part(site, asks),
                  weighted(static_cast<double>(*settings.weight_age), least(age, *settings.max_age),
                           *settings.max_age)};
   for (const TresWeight& entry : *settings.weight_tres) {
     const TresId tres = site.find_tres(entry.tres);
     if (tres == kNone) continue;
     const Count total =
-        *settings.no_normal_tres ? 1 : total_tres(site, wave.credentials().partition)[tres];
-    parts.push_back(weighted(entry.weight, requested(scene, wave, tres), total));
+        *settings.no_normal_tres ? 1 : total_tres(site, who.credentials.partition)[tres];
+    parts.push_back(weighted(entry.weight, asks(tres), total));
   }
   return sum(parts);
 }

@@ -10,6 +10,11 @@ namespace sverify {
 inline constexpr Count kPriorityScale = 100'000;
 inline constexpr Count kFirstBasicPriority = 0xffff0000;
 
+// How much of each TRES a job asks for.
+using Requested = std::function<Term(TresId)>;
+
+Term scaled_priority(const Site& site, const Submitter& who, const Requested& asks,
+                     const Term& age);
 Term scaled_priority(const Scene& scene, const Wave& wave, const Term& age);
 // ORD-1 to ORD-5, where `older` was submitted first.
 Term outranks(const Scene& scene, const Wave& older, const Term& older_age, const Wave& newer,

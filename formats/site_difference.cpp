@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "formats/case_writer.h"
 #include "formats/dialect.h"
@@ -82,13 +83,47 @@ void add_command(Records& records, const std::vector<std::string_view>& words) {
   for (const auto& [key, value] : values) record[key] = value;
 }
 
-// Of a setting that the model leaves out.
-std::string written_value(const Location& at) {
-  const std::string line = lower(at.text);
-  const std::size_t key = line.find(lower(at.setting) + "=");
-  if (key == std::string::npos) return "set";
-  const std::size_t value = key + at.setting.size() + 1;
-  return line.substr(value, line.find_first_of(" \t", value) - value);
+// The settings that the model leaves out, each on the partitions or nodes that it reaches.
+void add_not_modelled(Records& records, const Site& site) {
+  std::set<std::tuple<std::string, int, std::string>> places;
+  for (const NotModelled& setting : site.not_modelled)
+    places.emplace(setting.at.file, setting.at.line, lower(setting.at.setting));
+  auto unmatched = places;
+  const auto add = [&](const std::string& kind, const NameList& names, const conf::Pair& pair) {
+    const Origin at = pair.origin();
+    const std::tuple place{at->file, at->line, lower(at->setting)};
+    if (pair.known == nullptr || !places.contains(place)) return;
+    unmatched.erase(place);
+    for (const std::string& name : names)
+      records[{kind, name}][std::string(pair.known->name)] =
+          pair.value.empty() ? "on" : sorted_list(pair.value);
+  };
+  std::map<conf::Scope, conf::Record> defaults;
+  for (const conf::Statement& statement : site.sources->statements) {
+    const std::string& name = statement.head().value;
+    if (places.empty()) return;
+    if (statement.scope == conf::Scope::Global) {
+      add("", {""}, statement.head());
+      for (const conf::Pair& option : conf::options_of(statement.head())) add("", {""}, option);
+    } else if (statement.sets_defaults()) {
+      defaults[statement.scope].add(statement);
+      for (const conf::Pair& pair : statement.pairs) add("", {}, pair);
+    } else {
+      conf::Record record = defaults[statement.scope];
+      record.add(statement);
+      const bool is_node = statement.scope == conf::Scope::Node;
+      const std::string kind = is_node ? "node"
+                               : statement.scope == conf::Scope::Partition
+                                   ? "partition"
+                                   : lower(statement.head().key);
+      const NameList names = is_node ? expand_hostlist(name).names : NameList{name};
+      for (const conf::Pair* pair : record.pairs()) add(kind, names, *pair);
+    }
+  }
+  for (const NotModelled& setting : site.not_modelled) {
+    if (unmatched.contains({setting.at.file, setting.at.line, lower(setting.at.setting)}))
+      records[{"setting (not modelled)", setting.at.text}];
+  }
 }
 
 void add_submit_scripts(Records& records, const Site& site) {
@@ -139,10 +174,7 @@ Records slurm::records_of(const Site& site) {
   for (const Association& row : site.accounting.associations) {
     if (row.is_default) records[{"user", row.user}]["DefaultAccount"] = row.account;
   }
-  for (const NotModelled& setting : site.not_modelled) {
-    std::string& values = records[{}][lower(setting.at.setting)];
-    values = sorted_list((values.empty() ? "" : values + ",") + written_value(setting.at));
-  }
+  add_not_modelled(records, site);
   for (const Location& unread : site.accounting.unknown_values)
     records[{"unread accounting line", unread.text}];
   add_submit_scripts(records, site);
@@ -151,18 +183,41 @@ Records slurm::records_of(const Site& site) {
 
 namespace {
 
+// "gains n[5-6] and loses n1"
+std::string changed_hosts(const std::string& before, const std::string& after) {
+  const auto only_in = [](const std::string& list, const std::string& other) {
+    NameList names = expand_hostlist(list).names;
+    const NameList others = expand_hostlist(other).names;
+    const std::set<std::string> known(others.begin(), others.end());
+    std::erase_if(names, [&](const std::string& name) { return known.contains(name); });
+    return sorted_hosts(names);
+  };
+  const std::string gained = only_in(after, before);
+  const std::string lost = only_in(before, after);
+  if (gained.empty()) return "loses " + lost;
+  return "gains " + gained + (lost.empty() ? "" : " and loses " + lost);
+}
+
+std::string added_with(const Values& values) {
+  std::string text;
+  for (const auto& [key, value] : values) text += " " + key + (value.empty() ? "" : "=") + value;
+  return text.empty() ? "added" : "added with" + text;
+}
+
 std::vector<std::string> changed_values(const Values& before, const Values& after) {
   std::set<std::string> keys;
   for (const Values* side : {&before, &after}) {
     for (const auto& entry : *side) keys.insert(entry.first);
   }
   const auto value = [](const Values& values, const std::string& key) {
-    return values.contains(key) ? values.at(key) : "default";
+    return values.contains(key) ? values.at(key) : "unset";
   };
   std::vector<std::string> changes;
   for (const std::string& key : keys) {
-    if (value(before, key) != value(after, key))
-      changes.push_back(fmt::format("{} {} -> {}", key, value(before, key), value(after, key)));
+    if (value(before, key) == value(after, key)) continue;
+    changes.push_back(key == "Nodes" && before.contains(key) && after.contains(key)
+                          ? changed_hosts(before.at(key), after.at(key))
+                          : fmt::format("{} {} -> {}", key, value(before, key), value(after, key)));
   }
   return changes;
 }
@@ -227,7 +282,7 @@ std::vector<SettingDifference> differences(const Site& before, const Site& after
   // Records that changed alike are told together.
   std::map<std::pair<std::string, std::string>, std::vector<std::string>> alike;
   for (const auto& [id, values] : new_records) {
-    std::string what = old_records.contains(id) ? "" : "added";
+    std::string what = old_records.contains(id) ? "" : added_with(values);
     if (what.empty()) {
       for (const std::string& change : changed_values(old_records[id], values))
         what += (what.empty() ? "" : "; ") + change;

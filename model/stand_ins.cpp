@@ -141,6 +141,8 @@ std::vector<StandIn> choose_members(Site& site, const std::vector<AssociationId>
 
 }  // namespace
 
+std::vector<int> association_kinds(const Site& site) { return number_kinds(site, {}); }
+
 std::vector<std::vector<StandIn>> choose_stand_ins(Site& site) {
   return choose_stand_ins(site, {});
 }

@@ -12,7 +12,9 @@ namespace {
 
 constexpr int kEnough = 4;
 
-std::string resources_of(const NodeClass& node) {
+}  // namespace
+
+std::string node_profile(const NodeClass& node) {
   std::string text = fmt::format("{} {} {} {} {} {} {}", node.usable_cores(), node.cpus_per_core(),
                                  node.sockets, node.cores_per_socket, *node.real_memory,
                                  node.usable_memory(), *node.restricted_cores_per_gpu);
@@ -23,7 +25,7 @@ std::string resources_of(const NodeClass& node) {
   return text;
 }
 
-std::string rules_of(const Site& site, PartitionId id) {
+std::string rules_profile(const Site& site, PartitionId id) {
   const Partition& partition = site.partitions[id];
   const JobDefaults defaults = job_defaults(site, id);
   const Demand usual = demand_of(site, {.partition = id}, {});
@@ -36,15 +38,15 @@ std::string rules_of(const Site& site, PartitionId id) {
       *defaults.def_mem_per_cpu + *defaults.def_mem_per_node > 0
           ? 0
           : first_node(site, partition)->usable_memory());
+  text += fmt::format(" {} {} {}", site.release.number, static_cast<int>(*site.select.type),
+                      *site.select.one_task_per_core);
   for (const TresWeight& weight : *partition.billing_weights)
     text += fmt::format("|{}={}", weight.tres, weight.weight);
   return text + "|";
 }
 
-}  // namespace
-
 std::vector<Venue> venues(const Inquiry& inquiry, const Profile& profile,
-                          const NodeProfile& node_profile) {
+                          const NodeProfile& beyond_resources) {
   const Site& site = inquiry.site;
   std::vector<Venue> result;
   std::map<std::string, std::size_t> by_numbers;
@@ -61,11 +63,11 @@ std::vector<Venue> venues(const Inquiry& inquiry, const Profile& profile,
     if (current != who->credentials.partition) {
       current = who->credentials.partition;
       venue_of.clear();
-      const std::string rules = rules_of(site, current);
+      const std::string rules = rules_profile(site, current);
       for (const NodeClassId id : *site.partitions[current].classes) {
         if (!*site.node_classes[id].available) continue;
-        const std::string numbers = rules + resources_of(site.node_classes[id]) + "|" +
-                                    (node_profile ? node_profile({who, id}) : "");
+        const std::string numbers = rules + node_profile(site.node_classes[id]) + "|" +
+                                    (beyond_resources ? beyond_resources({who, id}) : "");
         venue_of[id] = by_numbers.try_emplace(numbers, by_numbers.size()).first->second;
       }
       result.resize(by_numbers.size());

@@ -28,7 +28,10 @@ using NodeProfile = std::function<std::string(const Seat&)>;
 
 // Those of the default partition first.
 std::vector<Venue> venues(const Inquiry& inquiry, const Profile& profile,
-                          const NodeProfile& node_profile = nullptr);
+                          const NodeProfile& beyond_resources = nullptr);
+// Equal for nodes, and for partitions, on which the same flags take the same resources.
+std::string node_profile(const NodeClass& node);
+std::string rules_profile(const Site& site, PartitionId id);
 // All that decides whether one job of the submitter is accepted and may start.
 std::string limits_profile(const Site& site, const Submitter& who);
 

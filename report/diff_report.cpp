@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "formats/strings.h"
 #include "report/check_json.h"
 #include "report/html.h"
 #include "report/junit.h"
@@ -33,6 +36,19 @@ std::string change_line(const Change& change) {
          (change.locations.empty() ? "" : " (" + place_of(change.locations.front()) + ")");
 }
 
+// Jobs are quoted with backticks, which only a name that holds one leaves unpaired.
+std::string change_markdown(const Change& change) {
+  const std::string line = change_line(change);
+  if (!change.job || std::ranges::count(line, '`') % 2 != 0) return markdown_text(line);
+  std::string text;
+  bool is_code = false;
+  for (const std::string_view part : split(line, '`')) {
+    if (!part.empty()) text += (is_code ? markdown_code : markdown_text)(std::string(part));
+    is_code = !is_code;
+  }
+  return text;
+}
+
 std::string changes_text(const DiffResult& result, bool with_job, const TextOptions& options) {
   std::string text;
   std::size_t count = 0;
@@ -57,6 +73,16 @@ std::string ids_text(const std::vector<Finding>& findings) {
   return text;
 }
 
+// The caveats of a diff leave out the refusals, which head it, and the fixes that it does not show.
+CheckResult without_told(const DiffResult& result) {
+  CheckResult rest = result.after;
+  const auto site = std::make_shared<Site>(*rest.site);
+  site->warnings.clear();
+  rest.site = site;
+  rest.findings = result.added;
+  return rest;
+}
+
 Json findings_json(const std::vector<Finding>& findings, const CheckResult& side) {
   Json array = Json::array();
   for (const Finding& finding : findings) array.push_back(to_json(finding, *side.site));
@@ -76,13 +102,18 @@ std::string diff_text(const DiffResult& result, const TextOptions& options) {
     if (!body.empty())
       text += "\n" + (heading.empty() ? "" : options.style.paint(Ink::Bold, heading) + "\n") + body;
   };
+  std::string refused;
+  for (const Diagnostic& refusal : refusals(*result.after.site))
+    refused +=
+        paragraph("error", refusal_text(*result.after.site, refusal), options.style, Ink::Red);
+  section("", refused);
   section("Added by this change", findings_text(result.added, options, kFindingLines));
   section("Removed by this change", ids_text(result.removed));
   if (result.queue) section("", queue_text(*result.queue, options));
   section("For users", changes_text(result, true, options));
   section("Settings", changes_text(result, false, options));
   if (options.verbose) section("Kept", ids_text(result.kept));
-  section("", caveats_text(result.after, options));
+  section("", caveats_text(without_told(result), options));
   section("", options.style.paint(Ink::Bold, summary(result)) + "\n" +
                   verdict_line(result.after, options.style));
   return text;
@@ -95,9 +126,13 @@ std::string diff_markdown(const DiffResult& result) {
   for (const Finding& finding : result.removed)
     text += fmt::format("- {} {}\n", markdown_text(finding.message), markdown_code(finding.id));
   if (result.queue) text += queue_markdown(*result.queue);
-  if (!result.changes.empty()) text += "\n### Changes\n\n";
-  for (const Change& change : result.changes)
-    text += "- " + markdown_text(change_line(change)) + "\n";
+  for (const bool with_job : {true, false}) {
+    std::string items;
+    for (const Change& change : result.changes) {
+      if (change.job.has_value() == with_job) items += "- " + change_markdown(change) + "\n";
+    }
+    if (!items.empty()) text += (with_job ? "\n### For users\n\n" : "\n### Settings\n\n") + items;
+  }
   return text + "\n### Verdicts after the change\n\n" + verdicts_markdown(result.after);
 }
 

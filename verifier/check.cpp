@@ -71,7 +71,7 @@ CheckResult check(const Site& site, const CheckOptions& options) {
     Finding& finding = result.findings[index];
     finding = make_finding(ladder, ladder.violations[index]);
     budget.say("verifying fixes for " + finding.id);
-    if (options.fixes)
+    if (options.fixes && (!options.needs_fix || options.needs_fix(finding)))
       budget.within([&] { finding.fixes = repair(ladder, ladder.violations[index], budget); });
   });
   for (Finding& caution : make_cautions(ladder)) result.findings.push_back(std::move(caution));

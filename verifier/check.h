@@ -16,6 +16,7 @@ struct CheckOptions {
   const PolicyFile* policy = nullptr;
   bool strict = false;
   bool fixes = true;
+  std::function<bool(const Finding&)> needs_fix;  // null for all
   bool every_subject = false;  // report a cause on each account or QOS, however many there are
   int depth = 2;
   double timeout = 0;  // seconds; 0 for none

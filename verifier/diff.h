@@ -25,8 +25,10 @@ struct DiffResult {
 
 DiffResult diff(const Site& before, const Site& after, const CheckOptions& options);
 
-// Requests whose fate, allocation, order or preemption differs, as the reference scheduler runs
-// them.
-std::vector<Change> changes_for_users(Site before, Site after);
+// Requests whose fate, allocation, order or preemption differs: found by the solver, and confirmed
+// on the reference scheduler.
+std::vector<Change> changes_for_users(const Site& before, const Site& after);
+// What the reader says of the new side and did not say of the old one, and every error.
+std::vector<Diagnostic> new_warnings(const Site& before, const Site& after);
 
 }  // namespace sverify

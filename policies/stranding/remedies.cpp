@@ -113,8 +113,18 @@ void split_off(const Site& site, const Partition& mixed,
   limit_partition(site, added, "MinTRESPerJob", "gres/gpu=1", remedy);
 }
 
+// What a site needs before a QOS limit holds (SUB-5).
+void enforce_limits(const Site& site, Remedy& remedy) {
+  if (*site.enforce.limits || remedy.edits.empty()) return;
+  remedy.edits.push_back({Scope::Option, "AccountingStorageEnforce", "limits", ""});
+  remedy.cost += ", and limits are enforced, so every user needs an association";
+  if (*site.enforce.uses_database) return;
+  remedy.edits.push_back(
+      {Scope::Global, "", "AccountingStorageType", "accounting_storage/slurmdbd"});
+  remedy.cost += " in a slurmdbd, which the site must first set up";
+}
+
 Remedy demand_a_gpu(const Site& site) {
-  if (!*site.enforce.uses_database) return {};
   Remedy remedy{"keep GPU nodes to partitions whose QOS has MinTRESPerJob=gres/gpu=1",
                 "jobs without a GPU can no longer run on those nodes"};
   const auto only_gpus = [&](PartitionId id) {
@@ -134,17 +144,14 @@ Remedy demand_a_gpu(const Site& site) {
     if (!with_gpus.empty()) split_off(site, partition, with_gpus, remedy);
     remedy.edits.push_back({Scope::Partition, partition.name, "Nodes", names_of(site, others)});
   }
-  if (!*site.enforce.limits) {
-    remedy.edits.push_back({Scope::Option, "AccountingStorageEnforce", "limits", ""});
-    remedy.cost += ", and limits are enforced, so every user needs an association";
-  }
+  enforce_limits(site, remedy);
   if (site.find_tres("gres/gpu") == kNone)
     remedy.edits.push_back({Scope::Option, "AccountingStorageTRES", "gres/gpu", ""});
   return remedy;
 }
 
 Remedy cap_at_one_share(const Site& site) {
-  if (!*site.enforce.limits || !site.accounting.qos_known) return {};
+  if (!*site.enforce.uses_database) return {};
   Remedy remedy{"set MaxTRESPerNode on each GPU partition's QOS to one GPU's CPUs and memory",
                 "a job with several GPUs gets no more than that either"};
   for (const Partition& partition : site.partitions) {
@@ -160,6 +167,7 @@ Remedy cap_at_one_share(const Site& site) {
     limit_partition(site, partition, "MaxTRESPerNode", fmt::format("cpu={},mem={}", cpus, memory),
                     remedy);
   }
+  enforce_limits(site, remedy);
   return remedy;
 }
 

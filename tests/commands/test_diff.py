@@ -1,11 +1,18 @@
 """`diff`, and the fixes that come with findings."""
 
+import json
+import re
+import resource
 import shutil
 import subprocess
+import sys
 import unittest
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from support import ROOT, SHARED, CommandTest, needs, needs_shared
+import yaml
+
+from support import ROOT, SHARED, CommandTest, needs, needs_shared, needs_slurm
 
 CONF = """ClusterName=c
 SlurmctldHost=h
@@ -51,7 +58,7 @@ class Diff(CommandTest):
                      "PriorityWeightAge=5", "Licenses=x:1"]:
             with self.subTest(line):
                 report = self.diff(CONF, CONF + line + "\n", "--fail-on", "never")
-                self.assertEqual(len(report["changes"]), 1)
+                self.assertEqual(sum(not each["job"] for each in report["changes"]), 1)
 
     def test_what_users_notice_comes_with_a_job(self):
         shorter = self.diff(CONF, CONF.replace("MaxTime=60", "MaxTime=30"))
@@ -62,6 +69,123 @@ class Diff(CommandTest):
         preempt = tier + "PreemptType=preempt/partition_prio\nPreemptMode=CANCEL\n"
         self.assertIn("`sbatch -p batch` can now be preempted by `sbatch -p urgent`",
                       self.told(self.diff(tier, preempt, "--fail-on", "never")))
+
+    def test_the_solver_finds_each_sort_of_request_that_is_lost(self):
+        rich = CONF.replace("CPUs=4 RealMemory=4000", "CPUs=8 RealMemory=9000 Features=avx")
+        rich = rich.replace("PartitionName=urgent", "#") + "Licenses=x:1\n"
+        poor = CONF.replace("PartitionName=urgent", "#").replace("Nodes=n[1-2]", "Nodes=n1")
+        told = self.told(self.diff(rich, poor, "--fail-on", "never"))
+        for flags in ("-c8", "-N2", r"--mem[= ]\w+", "-C avx", "-L x(:1)?"):
+            self.assertRegex(told, f"`sbatch {flags}` ran, and is now refused")
+
+    def test_a_job_between_two_limits_is_found(self):
+        def limited(cpus):
+            return self.site(ENFORCED.replace("n[1-2]", "n[1-9]"),
+                             f"add account a MaxTRESPerJob=cpu={cpus}\nadd user u account=a\n")
+        told = self.told(self.json("diff", limited(23), limited(22), "--property", "limits"))
+        self.assertRegex(told, r"-n23` by u ran, and now pends for ever \(AssocMaxCpuPerJobLimit")
+
+    def test_a_new_default_partition_catches_a_long_job(self):
+        moved = CONF.replace(" Default=YES", "").replace("MaxTime=60", "MaxTime=60 Default=YES")
+        told = self.told(self.diff(CONF, moved))
+        self.assertIn("`sbatch -t 12:00:00` ran, and is now refused", told)
+        self.assertIn("batch and a limit of 12 hours, and now gets partition urgent", told)
+
+    def test_who_loses_access_is_named(self):
+        accounts = "add account a,b\nadd user u,v account=a\nadd user w account=b\n"
+        closed = ENFORCED.replace("MaxTime=60", "MaxTime=60 AllowAccounts=a")
+        moved = accounts.replace("u,v", "u").replace("user w", "user v,w")
+        told = self.told(self.json("diff", self.site(closed, accounts), self.site(closed, moved)))
+        self.assertIn("`sbatch -p urgent` by v ran, and is now refused", told)
+        self.assertNotRegex(told, "by [uw]")
+        self.assertIn("`sbatch -p urgent` ran, and is now refused",
+                      self.told(self.diff(ENFORCED, closed)))
+        group = CONF.replace("MaxTime=60", "MaxTime=60 AllowGroups=staff")
+        self.assertIn("`sbatch -p urgent` from outside AllowGroups ran, and is now refused",
+                      self.told(self.diff(CONF, group)))
+
+    def test_an_order_that_turns_on_size_is_found(self):
+        by_size = CONF + "PriorityType=priority/multifactor\nPriorityWeightJobSize=1000\n"
+        told = self.told(self.diff(by_size, by_size + "PriorityFavorSmall=YES\n",
+                                   "--fail-on", "never"))
+        self.assertRegex(told, r"`sbatch -p batch` now goes before `sbatch -p batch -[cN]\d`")
+
+    def test_a_setting_that_is_not_modelled_belongs_to_its_partition(self):
+        def report(old, new):
+            return self.diff(old, new, "--property", "limits")["changes"]
+        first, second = (CONF.replace(time, time + " AllocNodes=h")
+                         for time in ("12:00:00", "MaxTime=60"))
+        self.assertEqual(len(report(first, second)), 2)
+        both = first.replace("MaxTime=60", "MaxTime=60 AllocNodes=h")
+        self.assertEqual(report(both, "PartitionName=DEFAULT AllocNodes=h\n" + CONF), [])
+
+    def test_a_promise_stays_while_its_trace_breaks_it(self):
+        policy = self.folder({"p.yaml": "version: 1\npromises:\n- {name: cap, jobs: "
+                              "{partition: batch}, per: user, holds_at_most: {cpu: 4}}\n"})
+        report = self.diff(CONF, CONF + "KillWait=20\n", "--policy", policy / "p.yaml",
+                           "--property", "cap")
+        self.assertEqual((len(report["kept"]), report["removed"]), (1, []))
+
+    def test_a_file_that_stops_slurmctld_is_said_to(self):
+        old = self.site(CONF)
+        broken = self.site(CONF.replace("urgent Nodes=n[1-2]", "urgent Nodes=n[1-3]"))
+        self.assertIn("slurmctld would not start", self.refused("diff", old, broken))
+        dropped = self.site(CONF.replace("cons_tres", "cons_res"))
+        text = self.sverify("diff", dropped, dropped, "--old-slurm-version", "22.05",
+                            "--slurm-version", "23.11", "--property", "limits", status=1).stdout
+        self.assertIn("slurmctld 23.11 would not start", text)
+
+    def test_only_new_warnings_are_shown(self):
+        old = CONF + "FastSchedule=1\nPriorityWeightAge=5\n"
+        run = self.sverify("diff", self.site(old), self.site(old + "PriorityMaxAge=7\n"),
+                           "--property", "limits")
+        self.assertNotIn("FastSchedule", run.stderr)
+        self.assertIn("counts minutes", " ".join(run.stdout.split()))
+
+    def test_names_stay_text(self):
+        name, account = "<b>&|'`x", "<i>&|'"
+        accounts = f'add account "{account}"\nadd user u,v account="{account}"\n'
+        folder = self.folder({
+            f"{side}/{file}": text for side, conf in (("old", ENFORCED), ('a "<u>" &|', LONGER))
+            for file, text in (("sacctmgr.txt", accounts),
+                               ("slurm.conf", conf.replace("batch", name)))})
+        reports = {form: self.sverify("diff", "old", 'a "<u>" &|', "--format", form, "--property",
+                                      "starvation", cwd=folder, status=1).stdout
+                   for form in ("text", "json", "sarif", "junit", "markdown", "html")}
+        self.assertIn(f"partition {name}: MaxTime", reports["text"])
+        victim = json.loads(reports["json"])["added"][0]["victim"]
+        self.assertEqual((victim["partition"], victim["account"]), (name, account))
+        place = json.loads(reports["sarif"])["runs"][0]["results"][0]["locations"][0]
+        self.assertEqual(unquote(place["physicalLocation"]["artifactLocation"]["uri"]),
+                         'a "<u>" &|/slurm.conf')
+        self.assertIn(name, ElementTree.fromstring(reports["junit"]).find(".//failure").text)
+        prose = re.sub(r"(?<![`\\])(`+)(?!`).*?(?<!`)\1(?!`)", "", reports["markdown"], flags=re.S)
+        self.assertNotRegex(prose, r"(?<!\\)<[biu]>")
+        self.assertNotRegex(reports["html"], "<[biu]>")
+
+    def test_a_write_that_fails_halfway_leaves_nothing(self):
+        def small_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (40, 40))
+        old, new = self.site(CONF), self.site(LONGER)
+        for words in (["diff", old, new, "-o"], ["diff", old, new, "--save-traces"],
+                      ["check", new, "--accept-current", "known", "-o"]):
+            folder = self.folder()
+            self.refused(*words, folder / "out", "--property", "starvation",
+                         preexec_fn=small_files)
+            self.assertEqual([path for path in folder.rglob("*") if path.is_file()], [])
+
+    def test_an_acceptance_survives_moved_lines_and_added_nodes_until_it_ends(self):
+        words = ["--property", "starvation"]
+        entries = self.sverify("check", self.site(LONGER), *words, "--accept-current", "known")
+        (entry,) = yaml.safe_load(entries.stdout)["accept"]
+        grown = "# moved\n\n" + LONGER.replace("n[1-2]", "n[1-5]")
+        for until, status in (("2999-01-01", 0), ("2001-01-01", 1)):
+            policy = yaml.safe_dump({"version": 1, "accept": [{**entry, "until": until}]})
+            run = self.sverify("diff", self.site(CONF), self.site(grown, policy=policy), *words,
+                               status=status)
+            self.assertEqual("ended on" in run.stderr, status == 1)
+        mended = self.sverify("diff", self.site(grown), self.site(CONF, policy=policy))
+        self.assertIn("there is no finding", mended.stderr)
 
     def test_a_limit_on_one_more_account_is_added(self):
         def accounts(count):
@@ -139,6 +263,14 @@ class Diff(CommandTest):
                 subprocess.run(["patch", "-s", "-p1"], input=finding["fixes"][0]["patch"],
                                text=True, cwd=site, check=True)
                 self.assertEqual(ids(self.json("check", site, *words)["findings"]), [])
+
+    @needs_slurm
+    @needs("patch")
+    def test_on_real_slurm_a_fix_spares_the_victim(self):
+        done = subprocess.run([sys.executable, "-B", ROOT / "bench/fixes.py", "m01-group-limit",
+                               "p02-victim-owns-node"], capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        self.assertIn("2 cases", done.stdout)
 
     @needs_shared
     def test_real_changes(self):
