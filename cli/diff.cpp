@@ -76,8 +76,11 @@ Site read_new(const Side& side) {
     return side.read();
   } catch (const InputError& error) {
     std::vector<Diagnostic> errors = error.diagnostics();
-    if (std::ranges::any_of(errors, &Diagnostic::stops_slurmctld))
-      errors.push_back({.problem = "slurmctld would not start after this change",
+    const auto is_in_conf = [](const Diagnostic& each) {
+      return each.line > 0 && each.file.ends_with(".conf");
+    };
+    if (std::ranges::any_of(errors, is_in_conf))
+      errors.push_back({.problem = "most likely, slurmctld would not start on the new files",
                         .remedy = "mend the lines above first"});
     throw InputError(errors);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "encoder/job_limits.h"
 #include "policies/venues.h"
@@ -233,6 +234,15 @@ TraceJob FreeRequest::job() const {
   if (nodes > 1) flags.min_nodes = flags.max_nodes = nodes;
   if (cpus > nodes) (nodes > 1 ? flags.tasks : flags.cpus_per_task) = cpus;
   if (const Count memory = solver_.value(memory_); memory > 0) flags.mem = ceil_div(memory, nodes);
+  if (flags.command == Command::Qsub) {  // it says ppn and pmem
+    const Count each = ceil_div(cpus, nodes);
+    flags.tasks = flags.cpus_per_task = std::nullopt;
+    if (each > 1) {
+      flags.min_nodes = flags.max_nodes = nodes;
+      flags.tasks_per_node = each;
+    }
+    if (flags.mem) flags.mem_per_cpu = ceil_div(*std::exchange(flags.mem, std::nullopt), each);
+  }
   if (const Count index = solver_.value(time_); index > 0) flags.time = times_[index - 1];
   if (const Count index = solver_.value(feature_); index > 0)
     flags.constraint = features_[index - 1];
