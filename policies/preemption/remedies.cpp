@@ -39,8 +39,9 @@ Remedy make_job_qos(const Contests& contests) {
       if (qos.empty() || who->credentials.association == kNone) continue;
       const std::string& account =
           site.accounting.associations[who->credentials.association].account;
-      add_edit(remedy.edits, {Scope::Account, account, "QOS", qos});
-      add_edit(remedy.edits, {Scope::Account, account, "DefaultQOS", qos});
+      // sacctmgr discards a command that leaves the default QOS outside the list.
+      for (const char* key : {"QOS+", "DefaultQOS", "QOS"})
+        add_edit(remedy.edits, {Scope::Account, account, key, qos});
     }
   }
   return remedy;
