@@ -23,12 +23,15 @@ std::vector<Holdup> find_holdups(const Site& site, Solver& solver, const Blocker
   solver.reset();
   const Term barred = maybe(solver, blocker.may_be_barred, "above.barred");
   const Term oversized = maybe(solver, blocker.may_be_oversized, "above.oversized");
+  const bool stops_at_limit = *site.scheduler.assoc_limit_stop;
+  const Term stuck =
+      oversized || maybe(solver, blocker.may_be_given_too_much && !stops_at_limit, "above.stuck");
   const Term capped = maybe(solver, blocker.may_be_capped, "above.capped");
   const Term beside = maybe(solver, blocker.leaves_room, "fits.beside");
   const Term yields = maybe(solver, blocker.may_preempt_it, "preemptable");
   Standing above{
       .fits_now = blocker.may_wait_beside_idle ? solver.boolean("above.fits") : Term(true),
-      .over_limit = oversized || maybe(solver, blocker.may_be_over_limit, "above.limited"),
+      .over_limit = stuck || maybe(solver, blocker.may_be_over_limit, "above.limited"),
       .age = kUnlimited,
       .priority = kUnlimited};
   above.planned_start = ite(above.fits_now, 0, solver.integer("above.planned", 1, kYear));
@@ -40,7 +43,7 @@ std::vector<Holdup> find_holdups(const Site& site, Solver& solver, const Blocker
   const Term due =
       above.planned_start + ite(above.over_limit, solver.integer("limit.clears", 0, kYear), 0);
   const Term ends_in_time = duration + patience <= due;
-  solver.require(any_of({barred, oversized, ends_in_time, beside, capped, yields}));
+  solver.require(any_of({barred, stuck, ends_in_time, beside, capped, yields}));
 
   Standing standing{.fits_now = true, .age = kUnlimited, .priority = kUnlimited};
   standing.ahead.all = standing.ahead.in_partition =
@@ -50,19 +53,22 @@ std::vector<Holdup> find_holdups(const Site& site, Solver& solver, const Blocker
   own.backfill_tries =
       own.backfill_tries && standing.ahead.all * 2 < *site.scheduler.bf_node_space_size;
   const Term rounding = solver.integer("rounding", 0, *site.scheduler.bf_resolution - 1);
+  // MAIN-9: a job that names its nodes withdraws them, even while a limit holds it.
+  const Term withdraws = blocking.blocks || solver.boolean("above.names.nodes");
   const Term main_stops =
-      any_of({!own.main_tries, blocking.blocks && !barred, barred && blocker.may_wait_beside_idle});
+      any_of({!own.main_tries, withdraws && !barred, barred && blocker.may_wait_beside_idle});
   const Term plan_stops = blocking.reserves && duration >= blocking.reserved_from - rounding;
   solver.require(main_stops && (!own.backfill_tries || plan_stops));
 
   const bool backfills = site.scheduler.backfills();
-  const Term ordinary = !above.over_limit && !barred;
+  const Term by_limit = stops_at_limit && above.over_limit;
+  const Term ordinary = !by_limit && !barred;
   const Term planned = ordinary && own.backfill_tries;
   const std::vector<std::pair<Holdup, Term>> branches = {
       {Holdup::NoBackfill, ordinary && !backfills},
-      {Holdup::LimitStop,
-       above.over_limit && !oversized && !barred && (own.backfill_tries || !backfills)},
-      {Holdup::OversizedJob, oversized && !barred && (own.backfill_tries || !backfills)},
+      {Holdup::LimitStop, by_limit && !oversized && !barred && (own.backfill_tries || !backfills)},
+      {Holdup::OversizedJob,
+       by_limit && oversized && !barred && (own.backfill_tries || !backfills)},
       {Holdup::BarredJob, barred && own.backfill_tries},
       {Holdup::CappedJob, planned && capped && !ends_in_time},
       {Holdup::WholeNodePlan, planned && beside && !ends_in_time},

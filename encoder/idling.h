@@ -28,6 +28,7 @@ enum class Holdup {
 struct Blocker {
   bool may_be_over_limit = false;
   bool may_be_oversized = false;
+  bool may_be_given_too_much = false;  // for a limit that its request is within
   bool may_be_barred = false;
   bool may_be_capped = false;
   bool leaves_room = false;  // for the other job on its nodes

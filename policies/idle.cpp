@@ -135,6 +135,7 @@ class IdleProver {
         .may_be_over_limit = first_limit(above, false) != nullptr,
         .may_be_oversized =
             first_limit(above, true) != nullptr && !denies_on_limit(site_, above.credentials),
+        .may_be_given_too_much = first_limit(above, true) != nullptr,
         .may_be_barred = barred_[id] != nullptr,
         .may_be_capped = divisible && *partition.max_cpus_per_node != kUnlimited &&
                          idler_behind(above, true) != nullptr,
@@ -146,7 +147,13 @@ class IdleProver {
                                                        common_class(site_, above, *lane) != kNone;
                                               }),
         .may_wait_beside_idle = divisible || site_.node_count(id) > 1 || !site_.licenses.empty()};
-    if (site_.scheduler.backfills() && site_.node_count(id) > 2)
+    if (*site_.scheduler.assoc_limit_stop && blocker.may_be_given_too_much &&
+        !blocker.may_be_oversized)
+      proof_.gap =
+          "a job that DenyOnLimit admits may be given more than its limit, and stop others";
+    // A job that waits for licences may be planned on any node.
+    const bool plans_licenses = *site_.scheduler.bf_licenses && !site_.licenses.empty();
+    if (site_.scheduler.backfills() && site_.node_count(id) > (plans_licenses ? 1 : 2))
       proof_.gap = "backfill may reserve an idle node where a busy one would do";
     if (!known_.contains(blocker))
       known_[blocker] = find_holdups(site_, solver_, blocker, idle_patience(site_));
