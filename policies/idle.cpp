@@ -151,10 +151,11 @@ class IdleProver {
         !blocker.may_be_oversized)
       proof_.gap =
           "a job that DenyOnLimit admits may be given more than its limit, and stop others";
-    // A job that waits for licences may be planned on any node.
-    const bool plans_licenses = *site_.scheduler.bf_licenses && !site_.licenses.empty();
-    if (site_.scheduler.backfills() && site_.node_count(id) > (plans_licenses ? 1 : 2))
-      proof_.gap = "backfill may reserve an idle node where a busy one would do";
+    // Backfill may reserve an idle node where a busy one would do, or plan a job early because one
+    // above it got no reservation.
+    if (site_.scheduler.backfills() &&
+        (site_.licenses.empty() ? site_.node_count(id) : site_.node_count()) > 1)
+      proof_.gap = "backfill may reserve an idle node that no job above needs so soon";
     if (!known_.contains(blocker))
       known_[blocker] = find_holdups(site_, solver_, blocker, idle_patience(site_));
 

@@ -36,6 +36,12 @@ class Prover {
 
   void on_limits(const Submitter& victim) {
     for (const EffectiveLimit& limit : victim.limits) {
+      // MAIN-7: with no nodes to go by, Slurm multiplies the memory per CPU out, tracked or not.
+      if (limit.tres == kMemory && limit.kind != LimitKind::MinTresPerJob &&
+          !demand_of(site_, victim.credentials, {}).tracks_memory)
+        proof.gap =
+            "a memory limit can hold a waiting job that would pass it on starting, since memory is "
+            "not tracked";
       if (!is_used_up_by_running_jobs(limit.kind) || !is_shared(site_, limit)) continue;
       const auto key = std::make_pair(limit.origin.get(), limit.tres);
       if (!tried_.contains(key) && tried_.size() == kMostLimits && !proof.suspects.empty())

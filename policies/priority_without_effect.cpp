@@ -174,8 +174,9 @@ class PriorityWithoutEffect : public Property {
     const Wave& victim = scene.waves[0];
     const Wave& rival = scene.waves[1];
     const Holdings running = {{.wave = &rival}};
-    solver.require(can_join(scene, victim, {}) && can_join(scene, rival, {}) &&
-                   outranks(scene, rival, 0, victim, 0));
+    solver.require(can_join(scene, victim, {}) && can_join(scene, rival, {}));
+    // The encoder's priorities are not cut to whole points, so they may differ where Slurm's tie.
+    solver.prefer(outranks(scene, rival, 0, victim, 0));
     solver.require(!fits(scene, victim, rooms(scene, victim, running)) &&
                    !fits(scene, rival, rooms(scene, rival, running)));
     scene.prefer_ordinary_jobs();

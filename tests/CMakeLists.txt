@@ -21,7 +21,7 @@ target_link_libraries(random_sites PUBLIC sverify_verifier)
 target_link_libraries(test_verifier PRIVATE random_sites)
 add_executable(soundness soundness/main.cpp)
 target_link_libraries(soundness PRIVATE random_sites Boost::program_options)
-add_test(NAME soundness COMMAND soundness --sites 12)
+add_test(NAME soundness COMMAND soundness --sites 30)
 add_test(NAME soundness_moab COMMAND soundness --family moab --sites 20)
 
 # tests/commands/test_*.py drive the built program as a user does.

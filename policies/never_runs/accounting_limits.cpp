@@ -48,11 +48,12 @@ Term stuck(const Inquiry& inquiry, const FreeJob& job, const Submitter& who,
   const Term seen = breaks(job, limit, Measure::Requested, longest);
   if (kind == kAskedTooMuch) return stopped && seen;
   if (kind == kSpreadTooFar) {
-    // Slurm cuts the range to a limit on nodes (LIM-9).
+    // Slurm cuts the range to a limit on nodes (LIM-9). Without -N, it tests one node's CPUs as
+    // those of all MinNodes.
     const bool grows = limit.tres != kNone && limit.tres != kNode &&
-                       limit.kind != LimitKind::MaxTresPerNode &&
+                       (limit.kind != LimitKind::MaxTresPerNode || fewest_nodes(site, who) > 1) &&
                        limit.kind != LimitKind::MinTresPerJob;
-    return all_of({grows, stopped, job.nodes > fewest_nodes(site, who), job.nodes <= who.widest});
+    return all_of({grows, stopped, job.nodes > 1, job.nodes <= who.widest});
   }
   if (bound_of(limit.kind) != Bound::TresMinutes) return limit.tres != kNone && stopped && !seen;
   // Some time limit then lies between what the request and the allocation leave.
@@ -173,10 +174,14 @@ void search_accounting_limits(const Inquiry& inquiry, const Suspect& suspect, So
                       site.node_classes[suspect.node_class], width);
     solver.require(job.exact && accepted(inquiry, job, who, suspect.variant) &&
                    stuck(inquiry, job, who, limit, suspect.variant));
-    if (suspect.variant == kSpreadTooFar && bound_of(limit.kind) != Bound::TresMinutes)
-      solver.require(job.amount(tres_name(site, limit), Measure::Requested) *
-                         fewest_nodes(site, who) <=
-                     limit.value * width);
+    const bool names_no_count =
+        suspect.variant == kSpreadTooFar && width == fewest_nodes(site, who);
+    if (suspect.variant == kSpreadTooFar && bound_of(limit.kind) != Bound::TresMinutes) {
+      const Count tested_nodes = names_no_count ? 1 : fewest_nodes(site, who);
+      const Count allowed = limit.value * (limit.kind == LimitKind::MaxTresPerNode ? width : 1);
+      solver.require(job.amount(tres_name(site, limit), Measure::Requested) * tested_nodes <=
+                     allowed * width);
+    }
     if (solver.check("accounting-limit") != Answer::Possible) continue;
     // The reason that squeue shows should be this limit's.
     for (const EffectiveLimit& other : who.limits) {
@@ -187,6 +192,7 @@ void search_accounting_limits(const Inquiry& inquiry, const Suspect& suspect, So
     Request request = job.request(who.request);
     request.time = time_limit(inquiry, suspect, job, solver);
     if (suspect.variant == kSpreadTooFar) request.min_nodes = fewest_nodes(site, who);
+    if (names_no_count) request.min_nodes = request.max_nodes = std::nullopt;
     if (attempt(request)) return;
     request.nodelist = first_nodes(site, suspect.node_class, width);
     if (attempt(request) || --tries == 0) return;

@@ -58,6 +58,19 @@ class Standing : public Observer {
   const Seconds until_;
 };
 
+// The job has a limit on its size, and the nodes that it may get differ in size.
+bool charge_depends_on_nodes(const Site& site, const TraceJob& job) {
+  const QueueEntry entry = submit(site, job.user, job.request).entries.front();
+  const auto differ = [&](NodeClassId first, NodeClassId second) {
+    return site.node_classes[first].usable_cpus() != site.node_classes[second].usable_cpus() ||
+           site.node_classes[first].usable_memory() != site.node_classes[second].usable_memory();
+  };
+  return std::ranges::adjacent_find(entry.demand.classes, differ) != entry.demand.classes.end() &&
+         std::ranges::any_of(effective_limits(site, entry.credentials), [](const auto& limit) {
+           return limit.tres != kNone && limit.tres != kNode;
+         });
+}
+
 // A loop shows a few turns, and the victim might be saved by its age in later ones.
 bool lasts_at_any_age(const Site& site, const Trace& trace, const Harm& harm) {
   const Timeline relieved = simulate(site, without_culprits(trace), {.explain = false});
@@ -80,6 +93,8 @@ bool is_assumed_away(const PropertyResult& result, const Site& site, const Trace
             .observer = &standing});
   const Request& victim = trace.jobs[harm.victim].request;
   if (assumes(result, "licenses-anywhere") && !victim.licenses.empty() && !victim.nodelist.empty())
+    return true;
+  if (assumes(result, "same-charge") && charge_depends_on_nodes(site, trace.jobs[harm.victim]))
     return true;
   return (assumes(result, "stays-first") && standing.outranked) ||
          (assumes(result, "own-jobs") && standing.own_limit) ||

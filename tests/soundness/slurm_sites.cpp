@@ -62,7 +62,9 @@ class SiteWriter {
     line(old_plugin ? "SelectType=select/cons_res" : "SelectType=select/cons_tres");
     const std::string unit = dice_.pick({"CR_Core", "CR_Core", "CR_Core_Memory", "CR_Core_Memory",
                                          "CR_Core_Memory", "CR_CPU_Memory", "CR_Socket_Memory"});
-    line("SelectTypeParameters=" + unit + dice_.rarely(8, {",CR_ONE_TASK_PER_CORE", ",CR_LLN"}));
+    // Slurm refuses CR_ONE_TASK_PER_CORE with CR_CPU.
+    const std::string per_core = unit == "CR_CPU_Memory" ? "" : ",CR_ONE_TASK_PER_CORE";
+    line("SelectTypeParameters=" + unit + dice_.rarely(8, {per_core, ",CR_LLN"}));
     line(dice_.one_in(5) ? dice_.pick({"", "DefMemPerCPU=1500", "DefMemPerNode=2000"})
                          : dice_.pick({"DefMemPerCPU=500", "DefMemPerCPU=1000"}));
     line(dice_.rarely(8, {"MaxMemPerCPU=1500", "MaxMemPerCPU=2000", "MaxMemPerNode=4000"}));
