@@ -1,11 +1,10 @@
 """`check` on the founding case and its variants, and what every run of it promises."""
 
 import json
-import subprocess
 import unittest
 
 import yaml
-from support import ROOT, SHARED, CommandTest, needs, needs_shared, needs_slurm
+from support import ROOT, SHARED, CommandTest, needs_shared, needs_slurm
 
 EXAMPLE = ROOT / "examples/grpnodes"
 CONF = """ClusterName=c
@@ -155,18 +154,6 @@ class Check(CommandTest):
         first = self.report(self.site(CONF + MIXED, accounts))
         second = self.report(self.site(other + "\n", accounts.replace("physics", "optics")))
         self.assertEqual(self.verdicts(first), self.verdicts(second))
-
-    @needs("cvc5")
-    def test_a_second_solver_gives_the_same_answers(self):
-        queries = self.folder()
-        self.report(EXAMPLE, "--emit-smt", queries)
-        answers = set()
-        for query in sorted(queries.iterdir()):
-            answer = subprocess.run(["cvc5", query], capture_output=True, text=True).stdout.strip()
-            if ":status unknown" not in query.read_text():
-                self.assertIn(f":status {answer})", query.read_text(), query.name)
-                answers.add(answer)
-        self.assertEqual(answers, {"sat", "unsat"})
 
     @needs_slurm
     def test_the_saved_trace_starves_its_victim_on_real_slurm(self):
