@@ -23,7 +23,7 @@ def seconds(*words: str | Path) -> float:
     with subprocess.Popen([PROGRAM, *words, "--jobs", "1"], stdout=subprocess.DEVNULL,
                           stderr=subprocess.DEVNULL) as run:
         usage = os.wait4(run.pid, 0)[2]
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def compare(pair: Path) -> None:

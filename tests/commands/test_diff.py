@@ -187,6 +187,12 @@ class Diff(CommandTest):
         mended = self.sverify("diff", self.site(grown), self.site(CONF, policy=policy))
         self.assertIn("there is no finding", mended.stderr)
 
+    def test_a_change_to_a_maui_site_comes_with_a_qsub(self):
+        old, new = (self.folder({"maui.cfg": "BACKFILLPOLICY FIRSTFIT\n", "nodes": nodes})
+                    for nodes in ("n1 np=8\nn2 np=8\n", "n1 np=4\nn2 np=4\n"))
+        told = self.told(self.json("diff", old, new, "--fail-on", "never"))
+        self.assertRegex(told, r"`qsub .*ppn=8` ran, and (is )?now")
+
     def test_a_limit_on_one_more_account_is_added(self):
         def accounts(count):
             return "".join(f"add account a{n}" + (f" GrpCPUs={n + 2}" if n < count else "") +

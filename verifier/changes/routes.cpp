@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "formats/dialect.h"
+#include "formats/trace_file.h"
 #include "model/named.h"
 
 namespace sverify::changes {
@@ -110,10 +110,43 @@ NameList flag_values(const std::vector<Named>& before, const std::vector<Named>&
 }  // namespace
 
 Routes::Routes(const Site& before, const Site& after) : sites{before, after} {
-  for (Site& site : sites) {
-    site.reservations.clear();
-    real_users |= std::ranges::any_of(site.accounting.associations, is_user);
+  for (Site& site : sites) site.reservations.clear();
+  if (before.product != after.product) return;  // no command works on both
+  if (after.product == Product::Slurm) {
+    pair_associations();
+  } else {
+    pair_credentials();
   }
+}
+
+// Moab has no associations: each kind of either side is looked up on the other.
+void Routes::pair_credentials() {
+  Named named;
+  for (const Site& site : sites) {
+    const Population population = populate(site, {});
+    for (const Submitter* who : population.kinds()) {
+      if (std::ranges::count(named.users, who->user) == 0) named.users.push_back(who->user);
+    }
+  }
+  real_users = named.users.size() > 1;
+  std::map<std::string, Route> by_command;
+  for (const Side side : {kOld, kNew}) {
+    const Population population = populate(sites[side], {}, named);
+    for (const Submitter* who : population.kinds()) {
+      TraceJob job{.name = "example", .user = who->user, .request = who->request};
+      job.request.partitions = {sites[side].partitions[who->credentials.partition].name};
+      Route& route = by_command[job.user + " " + to_flags(job.request)];
+      route.job = std::move(job);
+      route.who[side] = &(submitters_[side][{who->user, who->credentials}] = *who);
+    }
+  }
+  for (const auto& entry : by_command) all.push_back(entry.second);
+}
+
+void Routes::pair_associations() {
+  const auto& [before, after] = sites;
+  for (const Site& site : sites)
+    real_users |= std::ranges::any_of(site.accounting.associations, is_user);
   if (!real_users) {
     const NameList accounts = accounts_named(sites);
     for (Site& site : sites) invent_user(site, accounts);
@@ -135,7 +168,6 @@ Routes::Routes(const Site& before, const Site& after) : sites{before, after} {
       std::set<Both<const Submitter*>> seen{{nullptr, nullptr}};
       for (const std::string& qos : all_qos) {
         TraceJob job{.name = "example", .user = user, .request = {.account = account, .qos = qos}};
-        job.request.command = dialect_of(after).submit;
         if (!partition.empty()) job.request.partitions = {partition};
         const Both<const Submitter*> who{follow(kOld, job), follow(kNew, job)};
         if (seen.insert(who).second) all.push_back({std::move(job), who});

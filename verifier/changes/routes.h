@@ -33,6 +33,8 @@ class Routes {
   std::vector<Route> all;   // for each user, those with fewer flags first
 
  private:
+  void pair_associations();
+  void pair_credentials();
   const Submitter* follow(Side side, const TraceJob& job) const;
 
   Both<std::map<std::pair<std::string, Credentials>, Submitter>> submitters_;
