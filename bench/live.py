@@ -209,7 +209,7 @@ def measure(*command: object, path: str = os.environ["PATH"], runs: int = 3) -> 
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode:
             sys.exit(f"{command} ended with status {child.returncode}")
-        return usage.ru_utime + usage.ru_stime
+        return float(usage.ru_utime + usage.ru_stime)
 
     return min(once() for _ in range(runs))
 

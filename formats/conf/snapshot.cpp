@@ -112,11 +112,14 @@ Statement node_statement(const ScontrolRecord& record) {
       add_setting(pair, Scope::Node, line.pairs);
     }
   }
-  // Gres can be blank on a node whose GPUs are counted.
-  const Count gpus = record.find("Gres") == nullptr ? amount_of(record, "gres/gpu", "CfgTRES") : 0;
-  if (gpus > 0) {
+  // Gres can leave out GPUs that the node counts.
+  const Pair* gres = record.find("Gres");
+  const bool lists_gpus = gres != nullptr && lower(gres->value).find("gpu") != std::string::npos;
+  if (const Count gpus = lists_gpus ? 0 : amount_of(record, "gres/gpu", "CfgTRES"); gpus > 0) {
+    std::erase_if(line.pairs, [](const Pair& pair) { return pair.is("Gres"); });
     line.pairs.push_back(
-        restated(*record.find("CfgTRES"), Scope::Node, "Gres", fmt::format("gpu:{}", gpus)));
+        restated(*record.find("CfgTRES"), Scope::Node, "Gres",
+                 fmt::format("gpu:{}{}", gpus, gres == nullptr ? "" : "," + gres->value)));
   }
   return line;
 }

@@ -56,6 +56,14 @@ class StateReader {
     const bool runs_unbroken = job.state == "RUNNING" && moment_in(suspended) == kNever;
     if (runs_unbroken && job.start != kNever && !fields[JobKey::RunTime].empty())
       by_run_time_.push_back(job.start + job.run_time);
+    const bool has_other_times =
+        (job.submit == kNever && !if_set(fields[JobKey::SubmitTime]).empty()) ||
+        (job.start == kNever && job.state == "RUNNING" && !fields[JobKey::StartTime].empty());
+    if (has_other_times && !state_.lacks(Unseen::Topic::Moment)) {
+      state_.unseen.push_back(
+          {Unseen::Topic::Moment, "when the jobs were submitted and will start",
+           "their times are not in Slurm's usual form; unset SLURM_TIME_FORMAT"});
+    }
     if (state_.files.empty() || state_.files.back() != file.name) note(file);
   }
 

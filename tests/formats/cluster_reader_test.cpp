@@ -193,6 +193,40 @@ TEST_CASE("a part of a snapshot says what it lacks") {
   CHECK_THROWS_WITH(read_cluster(one), Contains("job 3 is cut short"));
 }
 
+TEST_CASE("times in another form are said to be unknown") {
+  Files files = sample("22.05", {kConfig, kNodes, kJobs});
+  const Seconds end = job_of(read_cluster(files), "4").end;
+  replace(files.back().bytes, "=2026-01-05T", "=Ystday ");
+  const Cluster cluster = read_cluster(files);
+  CHECK(cluster.state.lacks(Topic::Moment));
+  CHECK(job_of(cluster, "4").end == end);
+}
+
+TEST_CASE("GPUs count even where Gres leaves them out") {
+  Files files = sample("22.05", {kNodes});
+  replace(files[0].bytes, "Gres=gpu:a100:4(S:0-1)", GENERATE("Gres=(null)", "Gres=disk:9"));
+  const Cluster cluster = read_cluster(files);
+  CHECK(cluster.site.class_of(6).gres_count("gpu") == 4);
+  CHECK(cluster.state.nodes[6].gres_known);
+}
+
+TEST_CASE("a slurm.conf stands in for the settings, and the nodes' state is added to it") {
+  Files files = sample("22.05", {kNodes, kJobs, "scontrol-show-reservation.txt"});
+  files.push_back({"slurm.conf", "slurm.conf",
+                   "NodeName=c[01-06],ga[1-2],gv1 CPUs=32 RealMemory=512000\n"
+                   "PartitionName=cpu Nodes=ALL MaxTime=77\n"});
+  const Cluster cluster = read_cluster(files);
+  CHECK(*cluster.site.partitions.at(0).max_time == 77);
+  CHECK_FALSE(*cluster.site.class_of(5).available);
+  CHECK(cluster.site.reservations.at(1).start == 8 * kHour - 1);
+}
+
+TEST_CASE("a newer format of snapshot is refused") {
+  Files files = sample("22.05", {kNodes});
+  files.push_back({"snapshot.json", "snapshot.json", R"({"sverify_snapshot": 2})"});
+  CHECK_THROWS_WITH(read_cluster(files), Contains("format 2"));
+}
+
 TEST_CASE("a name or a comment forges nothing") {
   const std::string release = GENERATE("22.05", "26.05");
   const bool on_one_line = GENERATE(false, true);
