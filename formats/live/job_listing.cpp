@@ -165,9 +165,17 @@ class Scanner {
     if (found == known_.end()) found = known_.find(job_[ArrayJobId]);
     texts_ = found == known_.end() ? JobTexts() : found->second;
     if (rest_from(name_).starts_with(texts_.name)) skip_ = name_ + texts_.name.size();
-    std::string_view rest = rest_from(end_of(line));
-    const std::string_view next = take_word(rest).key;
-    if (next != "UserId" && !follows_name(next)) read_words(line);
+    if (holds(line, "UserId=") && !has_fields_below(line)) read_words(line);
+  }
+
+  // If so, the whole of the line is the name.
+  bool has_fields_below(std::string_view line) const {
+    std::string_view below = rest_from(end_of(line)).substr(0, kSampleBytes);
+    below = below.substr(0, below.find("\nJobId="));
+    std::string_view words = below;
+    const std::string_view next = take_word(words).key;
+    return (next == "UserId" || follows_name(next)) &&
+           std::ranges::all_of(landmarks_, [&](JobKey key) { return holds(below, key_name(key)); });
   }
 
   static bool follows_name(std::string_view key) {
