@@ -1,29 +1,40 @@
 #include "encoder/moab/arena.h"
 
 #include <algorithm>
+#include <map>
 
 namespace sverify::moab {
 namespace {
 
 constexpr Minutes kLongestShown = 30 * kDay / kMinute;
+constexpr std::size_t kMostSizes = 2;
 
 }  // namespace
 
 std::vector<Arena> arenas_for(const Site& site, const std::vector<const Submitter*>& parties) {
-  Arena whole;
+  std::map<Count, std::vector<NodeId>> by_size;
   for (NodeClassId id = 0; id < std::ssize(site.node_classes); ++id) {
     const NodeClass& node = site.node_classes[id];
     const bool common = std::ranges::all_of(parties, [&](const Submitter* who) {
       return site.in_partition(id, who->credentials.partition);
     });
-    if (!common || !*node.available || node.usable_cpus() < whole.cpus) continue;
-    if (node.usable_cpus() > whole.cpus) whole = {.cpus = node.usable_cpus()};
-    whole.nodes.insert(whole.nodes.end(), node.nodes.begin(), node.nodes.end());
+    if (common && *node.available)
+      std::ranges::copy(node.nodes, std::back_inserter(by_size[node.usable_cpus()]));
   }
-  if (whole.nodes.empty()) return {};
-  std::ranges::sort(whole.nodes);
-  if (whole.cpus == 1 || *site.moab->node_access != NodeAccess::Shared) return {whole};
-  return {whole, {{whole.nodes.front()}, whole.cpus, true}};
+  if (by_size.empty()) return {};
+  std::vector<Arena> arenas;
+  for (auto& [cpus, nodes] : by_size) {
+    std::ranges::sort(nodes);
+    arenas.push_back({.cpus = cpus});
+    for (Arena& arena : arenas) arena.nodes.insert(arena.nodes.end(), nodes.begin(), nodes.end());
+  }
+  const Arena one_node{{arenas.back().nodes.front()}, arenas.back().cpus, true};
+  std::ranges::stable_sort(arenas, std::greater(),
+                           [](const Arena& arena) { return arena.units() * arena.cpus; });
+  arenas.resize(std::min(arenas.size(), kMostSizes));
+  if (one_node.cpus > 1 && *site.moab->node_access == NodeAccess::Shared)
+    arenas.push_back(one_node);
+  return arenas;
 }
 
 Stage::Stage(const Site& site, Arena chosen, Solver& solver)

@@ -8,16 +8,16 @@
 // The part of a site that one search works on: like units that a few jobs compete for.
 namespace sverify::moab {
 
-// The units are whole nodes of one size, or the processors of one node.
+// The units are the nodes of at least one size, smallest first, or the processors of one node.
 struct Arena {
   std::vector<NodeId> nodes;
-  Count cpus = 0;  // of each
+  Count cpus = 0;  // that a job asks of each
   bool by_processor = false;
 
   Count units() const { return by_processor ? cpus : std::ssize(nodes); }
 };
 
-// Where all of them can run; whole nodes first.
+// Where all of them can run; the arena with the most processors first.
 std::vector<Arena> arenas_for(const Site& site, const std::vector<const Submitter*>& parties);
 
 // Identical jobs that are submitted together.

@@ -113,6 +113,42 @@ Cause deferral_cause(const Site& site) {
   return cause;
 }
 
+// Where nobody has a reservation, closing another gap changes nothing. So such settings are blamed,
+// and mended, together with it.
+bool needs_reservations(const Site& site, Gap gap) {
+  return *site.moab->backfill != BackfillPolicy::None && gap != Gap::Depth &&
+         gap != Gap::Deferral && gap != Gap::ReserveAlways;
+}
+
+void blame_lack_of_reservations(const Site& site, const Submitter& victim, Cause& cause) {
+  const Setting<Count> depth = reservation_depth(site, victim.credentials).reservations;
+  if (*site.moab->reservation_policy == ReservationPolicy::Never)
+    add_written(cause.locations, {site.moab->reservation_policy.origin});
+  if (*depth == 0) add_written(cause.locations, {depth.origin});
+  const auto allow = changing([](MoabSettings& lifted) {
+    if (*lifted.reservation_policy == ReservationPolicy::Never) lifted.reservation_policy = {};
+    lifted.reservation_depth.value = std::max<Count>(*lifted.reservation_depth, 1);
+    for (ReservationBucket& bucket : lifted.buckets)
+      bucket.depth.value = std::max<Count>(*bucket.depth, 1);
+  });
+  cause.lift = [own = cause.lift, allow](Site& lifted) {
+    own(lifted);
+    allow(lifted);
+  };
+}
+
+void allow_reservations(const Site& site, const Submitter& victim, Remedy& remedy) {
+  const auto add = [&](const std::string& key, const std::string& value) {
+    if (std::ranges::count(remedy.edits, key, &Edit::key) > 0) return;
+    remedy.summary += fmt::format(", and set {} {}", key, value);
+    remedy.edits.push_back(global(key, value));
+  };
+  if (*site.moab->reservation_policy == ReservationPolicy::Never)
+    add("RESERVATIONPOLICY", "CURRENTHIGHEST");
+  if (const Depth depth = reservation_depth(site, victim.credentials); *depth.reservations == 0)
+    add(depth.key, std::to_string(kAmpleDepth));
+}
+
 Cause cause_of(const Site& site, const Breach& breach, const Submitter& victim,
                const Submitter& rival) {
   switch (breach.gap) {
@@ -185,6 +221,41 @@ Remedy without_flag(const Evidence& evidence, Party party, Setting<bool> MoabCre
           {written.set_to(kept.empty() ? std::nullopt : std::optional(value))}};
 }
 
+std::vector<Remedy> own_remedies(const Evidence& evidence) {
+  const Cause& cause = evidence.suspect.cause;
+  const std::string idles = "nodes stand idle while they drain for a wide job";
+  switch (gap_of(evidence.suspect)) {
+    case Gap::Never:
+      return {{"set RESERVATIONPOLICY CURRENTHIGHEST",
+               idles,
+               {global("RESERVATIONPOLICY", "CURRENTHIGHEST")}}};
+    case Gap::NoReservation:
+      return {
+          without_flag(evidence, kVictim, &MoabCredential::no_reservation, "NORESERVATION", idles)};
+    case Gap::Depth: {
+      if (evidence.suspect.severity == Severity::Note) return {};
+      const std::string key =
+          reservation_depth(evidence.site, evidence.suspect.parties[kVictim]->credentials).key;
+      return {
+          {fmt::format("set {} {}", key, kAmpleDepth),
+           fmt::format("backfill finds fewer gaps, and can still delay jobs behind the first {}",
+                       kAmpleDepth),
+           {global(key, std::to_string(kAmpleDepth))}}};
+    }
+    case Gap::SharedLimit:
+      return shared_limit_remedies(evidence.site, *cause.limit);
+    case Gap::SoftLimit:
+      return {one_limit(evidence.site, *cause.limit)};
+    case Gap::Deferral:
+      return {{"set NODEAVAILABILITYPOLICY DEDICATED",
+               "a job can start on a node that stray processes keep busy",
+               {global("NODEAVAILABILITYPOLICY", "DEDICATED")}}};
+    default:
+      return {without_flag(evidence, kRival, &MoabCredential::reserve_always, "RESERVEALWAYS",
+                           "its jobs wait their turn by priority")};
+  }
+}
+
 }  // namespace
 
 std::function<void(Site&)> changing(std::function<void(MoabSettings&)> change) {
@@ -226,7 +297,9 @@ Remedy one_limit(const Site& site, const EffectiveLimit& limit) {
 
 Suspect suspect_for(const Site& site, const Breach& breach, const Submitter& victim,
                     const Submitter& rival) {
-  return {.cause = cause_of(site, breach, victim, rival),
+  Cause cause = cause_of(site, breach, victim, rival);
+  if (needs_reservations(site, breach.gap)) blame_lack_of_reservations(site, victim, cause);
+  return {.cause = std::move(cause),
           .severity = severity_of(site, breach.gap, victim),
           .parties = {&victim, &rival},
           .variant = static_cast<int>(breach.gap)};
@@ -277,38 +350,11 @@ std::string mechanism_of(const Evidence& evidence) {
 }
 
 std::vector<Remedy> gap_remedies(const Evidence& evidence) {
-  const Cause& cause = evidence.suspect.cause;
-  const std::string idles = "nodes stand idle while they drain for a wide job";
-  switch (gap_of(evidence.suspect)) {
-    case Gap::Never:
-      return {{"set RESERVATIONPOLICY CURRENTHIGHEST",
-               idles,
-               {global("RESERVATIONPOLICY", "CURRENTHIGHEST")}}};
-    case Gap::NoReservation:
-      return {
-          without_flag(evidence, kVictim, &MoabCredential::no_reservation, "NORESERVATION", idles)};
-    case Gap::Depth: {
-      if (evidence.suspect.severity == Severity::Note) return {};
-      const std::string key =
-          reservation_depth(evidence.site, evidence.suspect.parties[kVictim]->credentials).key;
-      return {
-          {fmt::format("set {} {}", key, kAmpleDepth),
-           fmt::format("backfill finds fewer gaps, and can still delay jobs behind the first {}",
-                       kAmpleDepth),
-           {global(key, std::to_string(kAmpleDepth))}}};
-    }
-    case Gap::SharedLimit:
-      return shared_limit_remedies(evidence.site, *cause.limit);
-    case Gap::SoftLimit:
-      return {one_limit(evidence.site, *cause.limit)};
-    case Gap::Deferral:
-      return {{"set NODEAVAILABILITYPOLICY DEDICATED",
-               "a job can start on a node that stray processes keep busy",
-               {global("NODEAVAILABILITYPOLICY", "DEDICATED")}}};
-    default:
-      return {without_flag(evidence, kRival, &MoabCredential::reserve_always, "RESERVEALWAYS",
-                           "its jobs wait their turn by priority")};
-  }
+  std::vector<Remedy> remedies = own_remedies(evidence);
+  if (!needs_reservations(evidence.site, gap_of(evidence.suspect))) return remedies;
+  for (Remedy& remedy : remedies)
+    allow_reservations(evidence.site, *evidence.suspect.parties[kVictim], remedy);
+  return remedies;
 }
 
 }  // namespace sverify::moab

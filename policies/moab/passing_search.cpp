@@ -59,7 +59,9 @@ class PassingSearch {
     solver.require(delay > 4 * beat_);
     // A limit may hold the victim only once the rival has started.
     const Treatment& treatment = round[round.size() - 2].treatment;
-    if (gap_of(suspect) != Gap::SharedLimit) solver.require(own_gap_is_open(suspect, treatment));
+    const Treatment later = iterate(stage_, after, {{&victim_}})[0].treatment;
+    solver.require(
+        own_gap_is_open(suspect, gap_of(suspect) == Gap::SharedLimit ? later : treatment));
     solver.prefer(own_gap_is_open(suspect, treatment));
     solver.prefer(!other_gap_is_open(suspect, treatment));
     solver.prefer(delay >= 10 * beat_);

@@ -137,6 +137,43 @@ bool search_outranking(const Site& site, const Suspect& suspect, const Arena& ar
   return offer_model(stage, preemptor, {}, script, offer);
 }
 
+// Preemptees fill the nodes, and the preemptor is skipped for a limit before it can try.
+bool search_throttled(const Site& site, const Suspect& suspect, const Arena& arena, Solver& solver,
+                      const Offer& offer) {
+  const Stage stage(site, arena, solver);
+  const Seconds beat = beat_of(site);
+  const Actor preemptor = stage.add("preemptor", *suspect.parties[kVictim]);
+  const Actor preemptees = stage.add("preemptee", *suspect.parties[kRival],
+                                     jobs_to_fill(suspect, *suspect.parties[kRival]));
+  Timetable running(stage);
+  running.add_running(preemptees, preemptees.duration());
+  solver.require(iterate(stage, Timetable(stage), {{&preemptees}})[0].starts &&
+                 preemptees.duration() >= 6 * beat && !running.fits(preemptor.size, 0, 1) &&
+                 own_gap_is_open(suspect, iterate(stage, running, {{&preemptor}})[0].treatment));
+  for (const Actor* actor : {&preemptor, &preemptees})
+    solver.prefer(actor->time_limit == std::min<Minutes>(*actor->who->longest, 60));
+  const auto script = [&](bool names_nodes) {
+    const std::optional<Count> first = names_nodes ? std::optional<Count>(0) : std::nullopt;
+    const Seconds runtime = std::min(solver.value(preemptees.duration()), 20 * beat);
+    Trace trace{.until = runtime + 3 * beat, .victim = "urgent"};
+    add_jobs(trace, stage.jobs_of(preemptees, "preemptee", 0, runtime, first), true);
+    add_jobs(trace, stage.jobs_of(preemptor, trace.victim, beat, beat, first));
+    return trace;
+  };
+  return offer_model(stage, preemptor, {}, script, offer);
+}
+
+void add_throttles(const Site& site, const Submitter& preemptor, const Submitter& preemptee,
+                   Proof& proof) {
+  for (const EffectiveLimit& limit : preemptor.limits) {
+    const bool shared = is_shared(site, limit) && preemptee.charged_to(limit.pool);
+    if (is_idle_limit(limit) || (!shared && limit.soft == limit.value)) continue;
+    proof.suspects.push_back(suspect_for(site, {shared ? Gap::SharedLimit : Gap::SoftLimit, &limit},
+                                         preemptor, preemptee));
+    proof.suspects.back().severity = Severity::Warning;
+  }
+}
+
 // What keeps a preemptor from trying, or takes the nodes that it frees.
 std::string left_open(const Site& site, const std::vector<const Submitter*>& kinds) {
   if (*site.moab->reservation_policy == ReservationPolicy::Highest)
@@ -180,14 +217,16 @@ class Preemption : public Property {
     for (const Submitter* preemptor : lanes_with(is_preemptor)) {
       for (const Submitter* kind : preemptees) {
         if (common_class(site, *preemptor, *kind) == kNone) continue;
+        const Submitter* const other = inquiry.population.other_than(*kind, {preemptor->user});
+        const Submitter* const preemptee = other != nullptr ? other : kind;
         solver.reset();
         const Term safe = is_safe(site, any_priority(site, *kind, solver),
                                   any_priority(site, *preemptor, solver));
-        if (solver.check("moab.outranks", {safe}) == Answer::Impossible) continue;
-        const Submitter* const other = inquiry.population.other_than(*kind, {preemptor->user});
-        proof.suspects.push_back({outranking_cause(site, *preemptor, *kind),
-                                  Severity::Warning,
-                                  {preemptor, other != nullptr ? other : kind}});
+        if (solver.check("moab.outranks", {safe}) != Answer::Impossible)
+          proof.suspects.push_back({outranking_cause(site, *preemptor, *kind),
+                                    Severity::Warning,
+                                    {preemptor, preemptee}});
+        add_throttles(site, *preemptor, *preemptee, proof);
       }
     }
     return proof;
@@ -197,12 +236,14 @@ class Preemption : public Property {
               const Offer& offer) const override {
     for (const Arena& arena : arenas_for(inquiry.site, suspect.parties)) {
       solver.reset();
-      if (search_outranking(inquiry.site, suspect, arena, solver, offer)) return;
+      const auto search = suspect.cause.limit ? search_throttled : search_outranking;
+      if (search(inquiry.site, suspect, arena, solver, offer)) return;
     }
   }
 
   std::string bounds(const Inquiry&) const override {
-    return fmt::format("one preemptee that waited behind up to {} jobs", kMostJobsBefore);
+    return fmt::format("one batch of preemptees, which waited behind up to {} jobs",
+                       kMostJobsBefore);
   }
 
   std::unique_ptr<Monitor> monitor(const Site& site, const Trace& trace) const override {
@@ -210,6 +251,13 @@ class Preemption : public Property {
   }
 
   Wording describe(const Evidence& evidence) const override {
+    if (const std::optional<EffectiveLimit>& limit = evidence.suspect.cause.limit) {
+      return {"a PREEMPTOR job that a throttle holds preempts nothing",
+              fmt::format("It is skipped for the {} of {} before it can try. Its victims still "
+                          "count against that limit.",
+                          pending_reason(evidence.site, *limit),
+                          sverify::describe(evidence.site, limit->pool))};
+    }
     const JobRecord& spared = evidence.timeline.jobs[evidence.harm.culprits.front()];
     const Seconds waited = (spared.start() - spared.submit) / kMinute * kMinute;
     return {"a PREEMPTOR job waits behind a PREEMPTEE job that outranks it",
@@ -221,6 +269,7 @@ class Preemption : public Property {
 
   // Caps what waiting gains, and lifts the preemptor's QOS above that.
   std::vector<Remedy> remedies(const Inquiry& inquiry, const Evidence& evidence) const override {
+    if (evidence.suspect.cause.limit) return gap_remedies(evidence);
     const Site& site = inquiry.site;
     const MoabPriority& weights = site.moab->priority;
     const Submitter& preemptor = *evidence.suspect.parties[kVictim];

@@ -101,6 +101,16 @@ class Starvation(MoabTest):
             with self.subTest(entry=entry, key=key):
                 self.starves(f"{HEALTHY}{entry} {key}={value}\n", "shared-throttle", key, "error")
 
+    def test_one_large_node_hides_nothing(self):
+        self.starves(HEALTHY + "GROUPCFG[lab] MAXPROC=128\n", "shared-throttle", "MAXPROC", "error",
+                     nodes=node_list(20, 16) + "fat np=64\n")
+
+    def test_gaps_that_are_always_open_together(self):
+        self.starves(HEALTHY + "RESERVATIONPOLICY NEVER\nRESERVATIONDEPTH 0\n", "never-reserves",
+                     "RESERVATIONPOLICY", "error")
+        self.starves(HEALTHY + "RESERVATIONDEPTH 0\nCLASSCFG[batch] MAXNODE=2\n", "shared-throttle",
+                     "MAXNODE", "error", nodes=node_list(2, 1))
+
     def test_a_job_beyond_a_soft_limit(self):
         self.starves(HEALTHY + "USERCFG[DEFAULT] MAXPROC=64,128\n", "soft-throttle", "MAXPROC",
                      "warning")
@@ -160,6 +170,11 @@ class OtherProperties(MoabTest):
         mended = self.mended(site, self.finding(report, "preemptee-outranks"))
         self.assertEqual(self.result(mended, "preemption")["verdict"], "proved")
 
+    def test_a_throttled_preemptor(self):
+        site = self.moab(HEALTHY + PREEMPTION + "CLASSCFG[batch] MAXJOB=2\n")
+        report = self.check(site, "--property", "preemption")
+        self.mended(site, self.finding(report, "shared-throttle"))
+
     def test_jobs_that_never_run(self):
         report = self.check(self.moab(
             HEALTHY + "BACKFILLPOLICY NONE\nUSERCFG[DEFAULT] MAXPROC=32,64\n"))
@@ -173,7 +188,7 @@ class OtherProperties(MoabTest):
     def test_a_promise_is_unknown(self):
         site = self.moab(HEALTHY)
         (site / "sverify.yaml").write_text(
-            "version: 1\npromises:\n  - {name: soon, starts_within: 1h}\n")
+            "version: 1\npromises:\n  - {name: soon, jobs: {}, starts_within: 1h}\n")
         self.assertEqual(self.result(self.check(site), "soon")["verdict"], "unknown")
 
     @needs_shared

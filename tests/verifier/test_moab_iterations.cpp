@@ -128,6 +128,8 @@ TEST_CASE("Moab: an iteration in terms has the outcome of the reference schedule
     const Site site = text.read();
     const Population population = populate(site, {});
     for (const moab::Arena& arena : moab::arenas_for(site, {&population.submitters.front()})) {
+      // A larger node may hold two units.
+      if (site.class_of(arena.nodes.back()).usable_cpus() > arena.cpus) continue;
       for (int round = 0; round < 6; ++round) {
         solver.reset();
         rounds += Round(site, population, arena, solver, dice).compare(starts, waits) ? 1 : 0;
