@@ -3,10 +3,12 @@
 // then some kind's, which is all that the proofs need.
 
 #include <algorithm>
+#include <set>
 
 #include "model/moab/credentials.h"
 #include "model/named.h"
 #include "model/product.h"
+#include "model/stop.h"
 
 namespace sverify::moab {
 namespace {
@@ -113,14 +115,18 @@ Submitter submitter_of(const Site& site, const Workload& workload, const Credent
   return who;
 }
 
+// With its default QOS, and with each that no earlier kind of several users has in this class.
 void add_kinds(Population& population, const Workload& workload, PartitionId id,
-               const Persona& persona) {
+               const Persona& persona, std::set<QosId>& offered) {
   const Site& site = *population.site;
   Request request = persona.request;
   request.command = Command::Qsub;
   if (!*site.partitions[id].is_default) request.partitions = {site.partitions[id].name};
   const Credentials usual = default_credentials(site, id, persona.users.front(), request);
   for (const QosId qos : usable_qos(site, usual)) {
+    stop_point();
+    if (offered.contains(qos) && qos != usual.qos) continue;
+    if (persona.users.size() > 1) offered.insert(qos);
     const int kind = population.submitters.empty() ? 0 : population.submitters.back().kind + 1;
     request.qos = qos == usual.qos ? "" : site.accounting.qos[qos].name;
     for (const std::string& user : persona.users) {
@@ -143,8 +149,9 @@ Population populate(const Site& given, const Workload& workload, const Named& na
       if (*queue.is_default != is_default || *queue.state != PartitionState::Up ||
           available_nodes(given, queue) == 0)
         continue;
+      std::set<QosId> offered;
       for (const Persona& persona : admitted(queue, personas))
-        add_kinds(population, workload, id, persona);
+        add_kinds(population, workload, id, persona, offered);
     }
   }
   return population;

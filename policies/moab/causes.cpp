@@ -203,6 +203,22 @@ std::vector<Remedy> shared_limit_remedies(const Site& site, const EffectiveLimit
           dropped};
 }
 
+// MAXPROC and MAXNODE are often set together, and then hold the same jobs.
+std::vector<Remedy> with_all_shared_limits(const Evidence& evidence, std::vector<Remedy> remedies) {
+  const EffectiveLimit& blamed = *evidence.suspect.cause.limit;
+  Remedy all = remedies.front();
+  for (const EffectiveLimit& limit : evidence.suspect.parties[kVictim]->limits) {
+    if (limit.origin == blamed.origin || is_idle_limit(limit) || !is_shared(evidence.site, limit))
+      continue;
+    const Remedy more = shared_limit_remedies(evidence.site, limit).front();
+    all.summary += ", and " + more.summary;
+    if (limit.pool != blamed.pool) all.cost += "; " + more.cost;
+    all.edits.insert(all.edits.end(), more.edits.begin(), more.edits.end());
+  }
+  if (all.edits != remedies.front().edits) remedies.push_back(std::move(all));
+  return remedies;
+}
+
 // Keeps the other flags of the list, modelled or not.
 Remedy without_flag(const Evidence& evidence, Party party, Setting<bool> MoabCredential::*flag,
                     const std::string& word, const std::string& cost) {
@@ -243,7 +259,7 @@ std::vector<Remedy> own_remedies(const Evidence& evidence) {
            {global(key, std::to_string(kAmpleDepth))}}};
     }
     case Gap::SharedLimit:
-      return shared_limit_remedies(evidence.site, *cause.limit);
+      return with_all_shared_limits(evidence, shared_limit_remedies(evidence.site, *cause.limit));
     case Gap::SoftLimit:
       return {one_limit(evidence.site, *cause.limit)};
     case Gap::Deferral:
@@ -279,10 +295,7 @@ Cause limit_cause(const std::string& id, const Site& site, const EffectiveLimit&
           .locations = {*limit.origin},
           .rules = std::move(rules),
           .limit = limit,
-          .lift = changing_credentials([at = *limit.origin](MoabCredential& entry) {
-            std::erase_if(entry.throttles,
-                          [&](const Throttle& throttle) { return *throttle.origin == at; });
-          })};
+          .lift = changing_credentials([](MoabCredential& entry) { entry.throttles.clear(); })};
 }
 
 Remedy one_limit(const Site& site, const EffectiveLimit& limit) {

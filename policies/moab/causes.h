@@ -14,7 +14,8 @@ Suspect suspect_for(const Site& site, const Breach& breach, const Submitter& vic
 std::string mechanism_of(const Evidence& evidence);
 std::vector<Remedy> gap_remedies(const Evidence& evidence);
 
-// A cause that is the limit's line, and that taking the limit away lifts.
+// A cause that is the limit's line. Limits often hold a job together, so it lifts them all; the
+// search shows that this one is enough.
 Cause limit_cause(const std::string& id, const Site& site, const EffectiveLimit& limit,
                   std::vector<std::string> rules);
 // Makes the soft limit equal to the hard one.

@@ -12,6 +12,7 @@
 #include "policies/moab/properties.h"
 #include "policies/moab/searches.h"
 #include "policies/watch.h"
+#include "scheduler/simulate.h"
 
 namespace sverify::moab {
 namespace {
@@ -53,7 +54,7 @@ class LoneJob : public Monitor {
   }
 
   std::optional<Harm> harm(const Timeline& timeline) const override {
-    if (stuck_) return timeline.jobs[stuck_->victim].runs.empty() ? stuck_ : std::nullopt;
+    if (stuck_ && !starts_alone(trace_.jobs[stuck_->victim])) return stuck_;
     for (const TraceJob& job : trace_.jobs) {
       if (is_flagless(job.request) && is_refused_by_default(site_, job.user, job.request))
         return Harm{.victim = timeline.find(job.name), .at = job.at};
@@ -62,6 +63,14 @@ class LoneJob : public Monitor {
   }
 
  private:
+  // It may be waiting out a deferral that other jobs brought on it.
+  bool starts_alone(TraceJob job) const {
+    job.at = 0;
+    job.cancel.reset();
+    const Trace alone{.until = 2 * scheduling_cycle(site_), .jobs = {std::move(job)}};
+    return !simulate(site_, alone, {.explain = false}).jobs.front().runs.empty();
+  }
+
   const Site& site_;
   const Trace& trace_;
   std::optional<Harm> stuck_;
@@ -96,20 +105,29 @@ class NeverRuns : public Property {
         "queue-bounds: qsub refuses a job that is beyond its class's bounds, its nodes or its "
         "QLIST, and all nodes are up");
     std::set<std::tuple<PartitionId, const Location*, bool>> seen;
+    std::set<const Location*> suspected;
+    bool has_soft_limit = false;
+    bool has_no_backfill = false;
     for (const Submitter* who : inquiry.population.kinds()) {
       const PartitionId id = who->credentials.partition;
+      const bool no_backfill = has_flag(site, *who, &MoabCredential::no_backfill);
+      has_no_backfill |= no_backfill;
       if (seen.emplace(id, nullptr, false).second &&
           is_refused_by_default(site, who->user, who->request))
         proof.suspects.push_back(refused_suspect(site, *who));
       for (const EffectiveLimit& limit : who->limits) {
-        if (seen.emplace(id, limit.origin.get(), has_flag(site, *who, &MoabCredential::no_backfill))
-                .second)
-          prove_room(site, *who, limit, solver, proof);
+        has_soft_limit |= limit.tres != kNone && limit.soft < limit.value;
+        if (!no_backfill && suspected.contains(limit.origin.get())) continue;
+        if (seen.emplace(id, limit.origin.get(), no_backfill).second &&
+            find_oversized(site, *who, limit, solver, proof))
+          suspected.insert(limit.origin.get());
       }
-      if (may_stay_negative(site, *who, solver))
+      if (proof.missing.empty() && may_stay_negative(site, *who, solver))
         proof.missing =
             "a job whose priority stays negative is never eligible, which is not searched";
     }
+    // The kinds do not pair every QOS with every limit.
+    if (has_soft_limit && has_no_backfill) proof.gap = "a job with NOBF may be beyond a soft limit";
     if (inquiry.population.submitters.empty()) proof.not_applicable = "no class takes jobs";
     return proof;
   }
@@ -132,6 +150,9 @@ class NeverRuns : public Property {
       const Term charge = stage.charge(job, limit);
       solver.require(is_stuck(inquiry.site, who, {&limit, 0, charge}));
       if (suspect.severity > Severity::Note) solver.require(charge <= limit.value);
+      for (const EffectiveLimit& other : who.limits) {
+        if (other.origin != limit.origin) solver.prefer(stage.charge(job, other) <= other.soft);
+      }
       solver.prefer(charge <= limit.soft + (limit.tres == kCpu ? arena.cpus : 1));
       solver.prefer(job.time_limit == std::min<Minutes>(*who.longest, 60));
       if (solver.solve("moab.oversized") == Answer::Possible &&
@@ -183,8 +204,9 @@ class NeverRuns : public Property {
   }
 
  private:
-  static void prove_room(const Site& site, const Submitter& who, const EffectiveLimit& limit,
-                         Solver& solver, Proof& proof) {
+  static bool find_oversized(const Site& site, const Submitter& who, const EffectiveLimit& limit,
+                             Solver& solver, Proof& proof) {
+    const std::size_t known = proof.suspects.size();
     solver.reset();
     const Term charge = solver.integer("job.charge", 0, largest_charge(site, who, limit));
     solver.require(is_stuck(site, who, {&limit, 0, charge}));
@@ -201,6 +223,7 @@ class NeverRuns : public Property {
                                 {&who},
                                 kNone,
                                 kOverLimit});
+    return proof.suspects.size() > known;
   }
 
   // MOAB-10

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "policies/job_words.h"
@@ -14,6 +15,9 @@
 
 namespace sverify::moab {
 namespace {
+
+// More would change no verdict.
+constexpr int kSuspectsPerLimit = 2;
 
 using Kinds = std::vector<const Submitter*>;
 
@@ -41,14 +45,19 @@ class Prover {
 
   Proof run() && {
     // Gaps are independent, so a kind is worth a proof only for a class, QOS or limit that is new.
+    // A limit that is one user's own, with no soft value, opens none.
     std::set<std::tuple<PartitionId, const Location*, bool>> limits;
     for (const Submitter* victim : kinds_) {
       bool is_new = std::ranges::count(lanes_, victim) > 0;
-      for (const EffectiveLimit& limit : victim->limits)
+      for (const EffectiveLimit& limit : victim->limits) {
+        if (suspected_[limit.origin.get()] >= kSuspectsPerLimit ||
+            (!is_shared(site_, limit) && limit.soft == limit.value))
+          continue;
         is_new |= limits
                       .emplace(victim->credentials.partition, limit.origin.get(),
                                colleague_of(*victim, limit) != nullptr)
                       .second;
+      }
       if (is_new) prove_for(*victim);
     }
     if (kinds_.empty()) proof_.not_applicable = "no class takes jobs";
@@ -71,18 +80,20 @@ class Prover {
   // Another user on the victim's nodes: of its own kind if there is one, else of its class.
   const Submitter* rival_of(const Submitter& victim, const Breach& breach) const {
     if (breach.gap == Gap::SharedLimit) return colleague_of(victim, *breach.limit);
-    Kinds candidates = kinds_;
-    std::ranges::stable_partition(candidates, [&](const Submitter* who) {
-      return who->credentials.partition == victim.credentials.partition;
-    });
-    if (breach.gap != Gap::SoftLimit) candidates.insert(candidates.begin(), &victim);
-    for (const Submitter* kind : candidates) {
-      const Submitter* const other = inquiry_.population.other_than(*kind, {victim.user});
+    const auto member = [&](const Submitter* kind) -> const Submitter* {
       const bool suits = breach.gap != Gap::ReserveAlways ||
                          has_flag(site_, *kind, &MoabCredential::reserve_always);
-      if (other != nullptr && suits && common_class(site_, victim, *other) != kNone) return other;
+      return suits && common_class(site_, victim, *kind) != kNone
+                 ? inquiry_.population.other_than(*kind, {victim.user})
+                 : nullptr;
+    };
+    if (breach.gap != Gap::SoftLimit && member(&victim) != nullptr) return member(&victim);
+    for (const Submitter* lane : lanes_) {
+      if (lane->credentials.partition == victim.credentials.partition && member(lane) != nullptr)
+        return member(lane);
     }
-    return nullptr;
+    const auto found = std::ranges::find_if(kinds_, member);
+    return found == kinds_.end() ? nullptr : member(*found);
   }
 
   // Jobs for other nodes can use up the reservations for ever only by outranking it for ever.
@@ -104,6 +115,7 @@ class Prover {
     for (const Breach& breach : breaches.named) {
       const Submitter* const rival = rival_of(victim, breach);
       if (rival != nullptr) {
+        if (breach.limit != nullptr) ++suspected_[breach.limit->origin.get()];
         proof_.suspects.push_back(suspect_for(site_, breach, victim, *rival));
       } else if (breach.gap != Gap::SharedLimit && breach.gap != Gap::ReserveAlways) {
         proof_.gap = "no other user was found to compete with " + victim.user;
@@ -117,6 +129,7 @@ class Prover {
   const Horizon horizon_;
   const Kinds kinds_;
   Kinds lanes_;
+  std::map<const Location*, int> suspected_;
   Proof proof_;
 };
 
@@ -183,10 +196,12 @@ class Overtaking : public Property {
     const MoabSettings& settings = *inquiry.site.moab;
     if (horizon_ == Horizon::ForEver && !settings.is_maui && !*settings.wide_search)
       proof.cautions.push_back(narrow_search(inquiry.site));
-    // One delay is bounded harm.
     for (Suspect& suspect : proof.suspects) {
+      // One delay is bounded harm.
       if (horizon_ == Horizon::Once)
         suspect.severity = std::min(suspect.severity, Severity::Warning);
+      if (suspect.cause.condition.empty() && !proof.missing.empty())
+        suspect.cause.condition = "a limit that is not modelled may stop these jobs";
     }
     return proof;
   }

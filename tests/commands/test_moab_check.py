@@ -111,6 +111,17 @@ class Starvation(MoabTest):
         self.starves(HEALTHY + "RESERVATIONDEPTH 0\nCLASSCFG[batch] MAXNODE=2\n", "shared-throttle",
                      "MAXNODE", "error", nodes=node_list(2, 1))
 
+    def test_two_limits_that_hold_the_same_jobs(self):
+        site = self.moab(HEALTHY + "GROUPCFG[lab] MAXPROC=4 MAXNODE=4\n", nodes=node_list(8, 1))
+        findings = self.check(site, "--property", "starvation")["findings"]
+        self.assertEqual({each["locations"][0]["setting"] for each in findings},
+                         {"MAXPROC", "MAXNODE"})
+        self.assertEqual(self.mended(site, findings[0])["findings"], [])
+
+    def test_a_qos_that_is_granted_user_by_user(self):
+        self.starves(HEALTHY + "QOSCFG[big] MAXNODE=4\nUSERCFG[ann] QLIST=big\n"
+                     "USERCFG[ben] QLIST=big\n", "shared-throttle", "MAXNODE", "error")
+
     def test_a_job_beyond_a_soft_limit(self):
         self.starves(HEALTHY + "USERCFG[DEFAULT] MAXPROC=64,128\n", "soft-throttle", "MAXPROC",
                      "warning")
