@@ -40,8 +40,9 @@ enum class Step { Started, Reserved, Dropped };
 
 class Cycle {
  public:
-  explicit Cycle(State& state)
+  Cycle(State& state, Count depth)
       : state_(state),
+        depth_(depth),
         site_(state.site),
         settings_(site_.scheduler),
         now_(state.now),
@@ -228,8 +229,9 @@ class Cycle {
     if (*settings_.bf_one_resv_per_job && planned_.contains(entry.job)) {
       setting = settings_.bf_one_resv_per_job.origin;
     }
+    const bool is_probe = entry.job->role == Role::Probe;
     search.now_only =
-        setting.has_value() || (entry.job->role == Role::Probe && !state_.explains(*entry.job));
+        setting.has_value() || (is_probe ? !state_.explains(*entry.job) : tested_ >= depth_);
     search.now_only_by = setting.value_or(nullptr);
   }
 
@@ -444,6 +446,7 @@ class Cycle {
   }
 
   State& state_;
+  const Count depth_;
   const Site& site_;
   const SchedulerSettings& settings_;
   const Seconds now_;
@@ -469,10 +472,10 @@ class Cycle {
 
 }  // namespace
 
-BackfillReport run_backfill(State& state) {
+BackfillReport run_backfill(State& state, Count depth) {
   if (std::exchange(state.idle_nodes_planned, false)) state.updated_at = state.now;
   refresh_queue(state, Pass::Backfill);
-  const BackfillReport report = state.queue.empty() ? BackfillReport{} : Cycle(state).run();
+  const BackfillReport report = state.queue.empty() ? BackfillReport{} : Cycle(state, depth).run();
   if (report.updates) state.updated_at = state.now;
   publish_reasons(state);
   return report;

@@ -57,6 +57,19 @@ void reorder(Allocations& candidates, std::size_t last, const Bits& nodes, bool 
                    });
 }
 
+// Spares most jobs of a large cluster a look at every running job.
+bool may_preempt_any(const Site& site, const Entry& entry) {
+  if (site.product != Product::Slurm) return true;
+  const bool by_qos = *site.preempt.type == PreemptType::Qos;
+  const auto count = static_cast<int>(by_qos ? site.accounting.qos.size() : site.partitions.size());
+  Credentials victim = entry.credentials;
+  for (int id = 0; id < count; ++id) {
+    (by_qos ? victim.qos : victim.partition) = id;
+    if (may_preempt(site, entry.credentials, victim) != MayPreempt::No) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool can_preempt(const Site& site, const Entry& preemptor, const Entry& victim) {
@@ -76,7 +89,7 @@ bool can_preempt(const Site& site, const Entry& preemptor, const Entry& victim) 
 Allocations preemption_candidates(const Cluster& cluster, const Entry& entry, Seconds now,
                                   bool anywhere) {
   const Site& site = cluster.site();
-  if (*site.preempt.type == PreemptType::None) return {};
+  if (*site.preempt.type == PreemptType::None || !may_preempt_any(site, entry)) return {};
   std::vector<std::pair<std::tuple<Count, Count, Count>, const Allocation*>> ranked;
   for (const Allocation* other : cluster.allocations()) {
     if (!can_preempt(site, entry, *other->entry)) continue;

@@ -9,6 +9,7 @@
 #include "formats/conf/case_files.h"
 #include "model/duration.h"
 #include "report/timeline.h"
+#include "scheduler/live/plan_depth.h"
 
 namespace sverify {
 namespace {
@@ -236,6 +237,12 @@ std::vector<std::string> unknowns_of(const Cluster& cluster, const LiveJob* job)
   std::vector<std::string> unknowns;
   for (const Unseen& unseen : cluster.state.unseen)
     unknowns.push_back(unseen.why.empty() ? unseen.what : unseen.what + ": " + unseen.why);
+  if (const Count depth = plan_depth(cluster); depth != kUnlimited) {
+    unknowns.push_back(
+        fmt::format("backfill's plans for the jobs after its first {}: too many to work out on a "
+                    "cluster of this size",
+                    depth));
+  }
   if (job != nullptr && !job->unmodelled.empty())
     unknowns.push_back("the job's " + listed(job->unmodelled) + ": not modelled");
   if (job != nullptr && job->het_id != 0)

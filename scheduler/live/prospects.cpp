@@ -6,6 +6,7 @@
 #include "scheduler/backfill.h"
 #include "scheduler/live/hindrances.h"
 #include "scheduler/live/lack.h"
+#include "scheduler/live/plan_depth.h"
 
 namespace sverify {
 namespace scheduler {
@@ -151,7 +152,7 @@ Prospects prospects_of(const Cluster& cluster, JobId job, const std::vector<Requ
 
   const std::vector<Entry*> order = state.queue.in_order();
   if (*cluster.site.scheduler.sched_interval >= 0) run_main_pass(state, true);
-  if (cluster.site.scheduler.backfills()) run_backfill(state);
+  if (cluster.site.scheduler.backfills()) run_backfill(state, plan_depth(cluster));
   prospects.bookings = bookings_of(state, order);
   if (job == kNone) return prospects;
 
