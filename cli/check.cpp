@@ -28,7 +28,9 @@ std::string acceptances(const CheckResult& result, const std::string& reason) {
 int run(const Arguments& arguments) {
   const Gate gate = gate_of(arguments, "error");
   start_clock(arguments);
-  const Site site = load_site(arguments.operands.empty() ? "" : arguments.operands[0], arguments);
+  const std::string path = arguments.operands.empty() ? "" : arguments.operands[0];
+  if (arguments.has("replay")) require_slurm(path, "--replay");
+  const Site site = load_site(path, arguments);
   const std::optional<PolicyFile> policy = load_policy(site, arguments);
   const std::optional<std::string> reason = arguments.value("accept-current");
   if (reason && trim(*reason).empty())

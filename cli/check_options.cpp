@@ -162,6 +162,7 @@ void save_traces(const std::vector<Finding>& findings, const Arguments& argument
   if (!folder) return;
   if (folder->empty()) throw InputError("", 0, "--save-traces is empty", "name a folder");
   for (const Finding& finding : findings) {
+    if (finding.trace.jobs.empty()) continue;
     write_case(*folder + "/" + finding.id, *finding.site, finding.trace);
   }
 }

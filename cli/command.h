@@ -54,6 +54,9 @@ ReadOptions read_options(const Arguments& arguments, const std::string& prefix =
 void print_diagnostics(const std::vector<Diagnostic>& diagnostics);
 // Reads the site with --accounting and --slurm-version, and prints its warnings on standard error.
 Site load_site(const std::string& path, const Arguments& arguments);
+// Throws InputError if Moab or Maui runs the site. `what` is the command or option that needs
+// Slurm.
+void require_slurm(const std::string& path, const std::string& what);
 // To the file that -o names, whole or not at all, or else to standard output.
 void emit(const std::string& text, const Arguments& arguments);
 // Whether the output is a terminal that wants colour.

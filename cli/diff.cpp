@@ -114,6 +114,10 @@ int run(const Arguments& arguments) {
   Side new_side(arguments.operands[1], arguments.operands[0], read_options(arguments));
   Site after = read_new(new_side);
   Site before = old_side.read();
+  if (before.product != after.product) {
+    throw InputError("", 0, "one side is Slurm's and the other is Moab's or Maui's",
+                     "run `sverify check` on each");
+  }
   if (new_side.adopt_accounting(before, after)) after = new_side.read();
   agree_on_release(old_side, new_side, before, after);
   print_diagnostics(new_warnings(before, after));

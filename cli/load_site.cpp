@@ -35,4 +35,10 @@ Site load_site(const std::string& path, const Arguments& arguments) {
   return site;
 }
 
+void require_slurm(const std::string& path, const std::string& what) {
+  if (product_at(path) == Product::Slurm) return;
+  throw InputError(path, 0, what + " works only with Slurm, and Moab or Maui runs this site",
+                   "use `sverify check`, or `sverify simulate` with --explain JOB");
+}
+
 }  // namespace sverify

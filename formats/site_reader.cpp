@@ -121,4 +121,15 @@ Site read_site(const std::vector<TextFile>& files, const ReadOptions& options) {
   return read_sources(sources, options);
 }
 
+Product product_at(const std::string& path) {
+  const fs::path place = path.empty() ? "." : path;
+  std::error_code error;
+  conf::Folder folder(place);
+  const bool is_moab =
+      fs::is_regular_file(place, error)
+          ? moab::is_configuration(read_text_file(place))
+          : !fs::exists(place / kMainFile, error) && moab::find_configuration(folder) != nullptr;
+  return is_moab ? Product::Moab : Product::Slurm;
+}
+
 }  // namespace sverify

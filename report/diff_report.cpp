@@ -14,6 +14,7 @@
 #include "report/queue_json.h"
 #include "report/queue_report.h"
 #include "report/sarif.h"
+#include "report/scheduler_json.h"
 #include "report/wording.h"
 
 namespace sverify {
@@ -95,9 +96,12 @@ std::string diff_text(const DiffResult& result, const TextOptions& options) {
   std::string text;
   for (const auto& [label, side] :
        {std::pair("old", &result.before), std::pair("new", &result.after)})
-    text += paragraph(
-        label, files_text(*side, options.verbose) + "; Slurm " + to_string(side->site->release),
-        options.style, Ink::Dim);
+    text += paragraph(label,
+                      files_text(*side, options.verbose) + "; " +
+                          vocabulary_of(*side->site).scheduler(*side->site),
+                      options.style, Ink::Dim);
+  if (const std::string note = confirmation_text(*result.after.site); !note.empty())
+    text += paragraph("note", note, options.style, Ink::Dim);
   const auto section = [&](const std::string& heading, const std::string& body) {
     if (!body.empty())
       text += "\n" + (heading.empty() ? "" : options.style.paint(Ink::Bold, heading) + "\n") + body;
@@ -147,17 +151,18 @@ std::string diff_json(const DiffResult& result) {
   for (const Diagnostic& refusal : refusals(*result.after.site))
     refused.push_back(
         {{"file", refusal.file}, {"line", refusal.line}, {"message", refusal.problem}});
-  return dump_json({{"schema", 1},
-                    {"old_slurm_version", to_string(result.before.site->release)},
-                    {"slurm_version", to_string(result.after.site->release)},
-                    {"interrupted", result.after.interrupted},
-                    {"added", findings_json(result.added, result.after)},
-                    {"removed", findings_json(result.removed, result.before)},
-                    {"kept", findings_json(result.kept, result.after)},
-                    {"changes", changes},
-                    {"queue", result.queue ? to_json(*result.queue) : Json()},
-                    {"refusals", refused},
-                    {"results", results_json(result.after)}});
+  return dump_json(naming_scheduler(*result.after.site,
+                                    {{"schema", 1},
+                                     {"old_slurm_version", to_string(result.before.site->release)},
+                                     {"slurm_version", to_string(result.after.site->release)},
+                                     {"interrupted", result.after.interrupted},
+                                     {"added", findings_json(result.added, result.after)},
+                                     {"removed", findings_json(result.removed, result.before)},
+                                     {"kept", findings_json(result.kept, result.after)},
+                                     {"changes", changes},
+                                     {"queue", result.queue ? to_json(*result.queue) : Json()},
+                                     {"refusals", refused},
+                                     {"results", results_json(result.after)}}));
 }
 
 // Only what the change adds is annotated on its lines.

@@ -7,6 +7,7 @@
 
 #include "report/check_json.h"
 #include "report/check_report.h"
+#include "report/scheduler_json.h"
 #include "report/story.h"
 #include "report/wording.h"
 
@@ -92,6 +93,8 @@ Json finding_json(const Site& site, const SarifFinding& entry) {
 
 Json invocation_json(const CheckResult& result) {
   Json notes = Json::array();
+  if (const std::string text = confirmation_text(*result.site); !text.empty())
+    notes.push_back({{"level", "note"}, {"message", message(text)}});
   for (const Caveat& caveat : caveats_of(result, false)) {
     const std::string commands = caveat.commands.empty() ? "" : " " + join(caveat.commands, "; ");
     notes.push_back(
@@ -137,10 +140,9 @@ std::string sarif_log(const CheckResult& result, const std::vector<SarifFinding>
   const Json run{{"tool", {{"driver", driver}}},
                  {"invocations", Json::array({invocation_json(result)})},
                  {"results", results},
-                 {"properties",
-                  {{"slurm_version", to_string(site.release)},
-                   {"files", site.files},
-                   {"verdicts", results_json(result)}}}};
+                 {"properties", naming_scheduler(site, {{"slurm_version", to_string(site.release)},
+                                                        {"files", site.files},
+                                                        {"verdicts", results_json(result)}})}};
   return dump_json({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                     {"version", "2.1.0"},
                     {"runs", Json::array({run})}});

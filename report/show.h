@@ -16,6 +16,7 @@ struct LimitQuestion {
   std::string account;
   std::string qos;
   std::string partition;
+  std::string group;  // Moab's limits only
 };
 
 struct ShownLimit {

@@ -1,4 +1,6 @@
-#include "report/json_writer.h"
+#include "formats/moab/entries.h"
+#include "formats/moab/keys.h"
+#include "report/scheduler_json.h"
 #include "report/show.h"
 #include "report/show_words.h"
 
@@ -171,6 +173,29 @@ Json answer_json(const Site& site, const LimitAnswer& answer) {
           {"limits", array_of(answer.limits, shown_json)}};
 }
 
+Json entries_json(const std::vector<moab::Entry>& entries) {
+  return array_of(entries, [](const moab::Entry& entry) -> Json {
+    return {{"name", entry.key}, {"value", entry.value}, {"location", location(entry.origin)}};
+  });
+}
+
+Json moab_json(const MoabSettings& settings) {
+  Json credentials = Json::array();
+  for (const CredentialKind kind : kCredentialKinds) {
+    const auto add = [&](const MoabCredential& credential) {
+      credentials.push_back(
+          {{"kind", lower(moab::kind_word(kind))},
+           {"name", credential.name},
+           {"settings", entries_json(moab::credential_entries(kind, credential))}});
+    };
+    add(settings.defaults[kind]);
+    std::ranges::for_each(settings.named[kind], add);
+  }
+  return {{"queues_known", settings.queues_known},
+          {"settings", entries_json(moab::cluster_entries(settings))},
+          {"credentials", credentials}};
+}
+
 }  // namespace
 
 std::string site_json(const Site& site, const std::optional<LimitAnswer>& answer) {
@@ -197,8 +222,9 @@ std::string site_json(const Site& site, const std::optional<LimitAnswer>& answer
        array_of(accounting.unknown_values, [](const Location& at) { return to_json(at); })},
       {"open_questions", open.questions},
       {"export_commands", open.commands}};
+  if (site.moab) json["moab"] = moab_json(*site.moab);
   if (answer) json["effective"] = answer_json(site, *answer);
-  return dump_json(json);
+  return dump_json(naming_scheduler(site, std::move(json)));
 }
 
 }  // namespace sverify

@@ -7,6 +7,7 @@
 #include "formats/spelling.h"
 #include "formats/strings.h"
 #include "report/show.h"
+#include "report/show_moab.h"
 #include "report/show_words.h"
 
 namespace sverify {
@@ -221,9 +222,9 @@ void add_alternatives(const Site& site, const Association& own, LimitAnswer& ans
   std::erase(answer.other_qos, answer.resolved.qos);
 }
 
-}  // namespace
-
-LimitAnswer answer_limits(const Site& site, const LimitQuestion& question) {
+LimitAnswer slurm_limits(const Site& site, const LimitQuestion& question) {
+  if (!question.group.empty())
+    throw InputError("", 0, "Slurm sets no limit on a Unix group", "ask for --user or --account");
   const LimitQuestion asked{lower(question.user), lower(question.account), lower(question.qos),
                             question.partition};
   Credentials job{.partition = choose_partition(site, asked.partition)};
@@ -243,6 +244,13 @@ LimitAnswer answer_limits(const Site& site, const LimitQuestion& question) {
   add_accounting_limits(site, job, answer);
   add_refusals(site, job, answer);
   return answer;
+}
+
+}  // namespace
+
+LimitAnswer answer_limits(const Site& site, const LimitQuestion& question) {
+  constexpr decltype(&slurm_limits) kAnswers[] = {slurm_limits, moab::answer_limits};
+  return kAnswers[static_cast<int>(site.product)](site, question);
 }
 
 OpenQuestions open_questions(const Site& site) {

@@ -6,8 +6,11 @@
 
 #include "model/duration.h"
 #include "report/show.h"
+#include "report/show_moab.h"
 #include "report/show_table.h"
 #include "report/show_words.h"
+#include "report/vocabulary.h"
+#include "report/wording.h"
 
 namespace sverify {
 namespace {
@@ -85,13 +88,28 @@ class Page {
                              : site_.cluster_name.empty() ? "This site"
                                                           : "Cluster " + site_.cluster_name;
     text += options_.style.paint(Ink::Bold, printable(name));
-    text += has_configuration(site_)
-                ? printable(fmt::format(", as Slurm {}, {}", to_string(site_.release),
-                                        site_.release_reason))
-                : " alone";
+    text += has_configuration(site_) ? ", as " + release_text(site_) : " alone";
     text += "\n" +
             prose("read " + listed(site_.files, options_.all ? site_.files.size() : 2 * kMostNames),
                   "");
+  }
+
+  void add_slurm_settings() {
+    add_scheduling();
+    add_nodes();
+    add_partitions();
+    add_qos();
+    add_accounts();
+  }
+
+  void add_moab_settings() {
+    for (const auto& [title, table, remark] : moab::shown_sections(site_))
+      add_section(title, table, remark);
+    if (const std::string missing = missing_accounting(site_); !missing.empty()) {
+      add_title("Missing");
+      text += prose(fmt::format("{}; {} {}", missing, vocabulary_of(site_).export_advice,
+                                join(export_commands(site_), "; ")));
+    }
   }
 
   void add_scheduling() {
@@ -296,7 +314,7 @@ class Page {
   std::string text;
 
  private:
-  static ShowTable question_table(const LimitAnswer& answer) {
+  ShowTable question_table(const LimitAnswer& answer) const {
     ShowTable table({{""}, {""}, {"", Layout::Wrapped}});
     const auto add = [&](const char* kind, std::string LimitQuestion::*member,
                          const NameList& others, const std::string& remark) {
@@ -309,9 +327,10 @@ class Page {
           {kind, answer.resolved.*member, remarks.empty() ? "" : "(" + join(remarks, "; ") + ")"});
     };
     add("user", &LimitQuestion::user, {}, "");
+    add("group", &LimitQuestion::group, {}, "");
     add("account", &LimitQuestion::account, answer.other_accounts, "");
     add("QOS", &LimitQuestion::qos, answer.other_qos, "");
-    add("partition", &LimitQuestion::partition, {},
+    add(vocabulary_of(site_).partition, &LimitQuestion::partition, {},
         answer.partition_qos.empty() ? "" : "its QOS is " + answer.partition_qos);
     return table;
   }
@@ -373,11 +392,8 @@ class Page {
 std::string site_text(const Site& site, const ShowOptions& options) {
   Page page(site, options);
   page.add_heading();
-  page.add_scheduling();
-  page.add_nodes();
-  page.add_partitions();
-  page.add_qos();
-  page.add_accounts();
+  constexpr void (Page::*kSettings[])() = {&Page::add_slurm_settings, &Page::add_moab_settings};
+  (page.*kSettings[static_cast<int>(site.product)])();
   page.add_not_modelled();
   page.add_unknown();
   return page.text;

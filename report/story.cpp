@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <set>
 #include <utility>
 
@@ -11,6 +12,7 @@
 #include "model/hostlist.h"
 #include "report/moments.h"
 #include "report/printable.h"
+#include "report/vocabulary.h"
 
 namespace sverify {
 namespace {
@@ -89,6 +91,7 @@ class Narrator {
     Story story{gauge_.heading(), "victim", {}};
     Running running;
     Count skipped = 0;
+    std::deque<Aside> asides = asides_of();
     for (std::size_t index = 0; index < moments.size(); ++index) {
       advance_to(moments[index], running);
       if (!shown[index]) {
@@ -100,14 +103,58 @@ class Narrator {
             {.event = "... " + plural(skipped, "more event"), .in_loop = index > loop_start});
       }
       skipped = 0;
+      add_asides(asides, moments[index], index > loop_start, story);
       story.rows.push_back(row(moments, index, running));
       story.rows.back().in_loop = index >= loop_start;
     }
+    // What is told of a loop ends with its first turn.
+    if (!story.rows.empty() && !story.rows.back().in_loop)
+      add_asides(asides, {.at = timeline_.until}, false, story);
     conclude(story);
     return story;
   }
 
  private:
+  // What happens to no job's run: a spike of load, and the deferral that it brings.
+  struct Aside {
+    Seconds at = 0;
+    StoryRow row;
+  };
+
+  std::deque<Aside> asides_of() const {
+    std::deque<Aside> asides;
+    for (const SpikeText& spike : spike_texts(finding_.trace))
+      asides.push_back({spike.at, {.time = clock(spike.at), .event = spike.text}});
+    if (asides.empty() || victim_ == kNone) return asides;
+    const JobRecord& job = timeline_.jobs[victim_];
+    std::string_view last;
+    for (const Wait& wait : job.waits) {
+      const bool is_news = std::exchange(last, wait.reason) != wait.reason;
+      if (!is_news || (wait.reason != "Deferred" && wait.reason != "BatchHold")) continue;
+      asides.push_back({wait.at,
+                        {.time = clock(wait.at),
+                         .user = printable(job.user),
+                         .event = "the victim's start fails",
+                         .victim = pends(wait.reason) + ", and loses its reservation",
+                         .by_victim = true}});
+    }
+    std::ranges::stable_sort(asides, {}, &Aside::at);
+    return asides;
+  }
+
+  // Those that come before the moment. Within a second, jobs end before a start can fail.
+  void add_asides(std::deque<Aside>& asides, const Moment& moment, bool in_loop, Story& story) {
+    constexpr std::size_t kMostInARow = 4;
+    for (std::size_t count = 0; !asides.empty(); ++count, asides.pop_front()) {
+      Aside& next = asides.front();
+      const bool follows = next.row.by_victim && moment.kind == Kind::End;
+      if (next.at > moment.at || (next.at == moment.at && follows)) return;
+      if (next.row.by_victim) reason_ = reason_at(timeline_.jobs[victim_], next.at);
+      next.row.in_loop = in_loop;
+      if (count < kMostInARow) story.rows.push_back(std::move(next.row));
+    }
+  }
+
   bool is_victims(const Moment& moment) const { return moment.jobs.front() == victim_; }
 
   static bool involves(const Moment& moment, const std::set<JobId>& jobs) {
@@ -334,6 +381,18 @@ std::string short_nodelist(const std::vector<std::string>& names) {
   return fmt::format("{},...[{}-nodes]", names.front(), names.size());
 }
 
+// "qsub -l nodes=n1:ppn=8+...[4-nodes]"
+std::string qsub_line(const Request& request) {
+  std::string flags = to_flags(request);
+  if (request.nodelist.size() > 2) {
+    const std::size_t second = flags.find('+', flags.find("nodes=")) + 1;
+    flags.replace(
+        second, flags.find_first_of(", ", second) - second,
+        fmt::format("...[{}-nodes]", request.min_nodes.value_or(request.nodelist.size())));
+  }
+  return printable(flags.empty() ? "qsub" : "qsub " + flags);
+}
+
 }  // namespace
 
 Story tell(const Finding& finding, std::size_t max_rows) {
@@ -353,6 +412,7 @@ std::string past_tense(PreemptMode mode) {
 }
 
 std::string command_line(const Request& request) {
+  if (request.command == Command::Qsub) return qsub_line(request);
   Request rest = request;
   rest.nodelist.clear();
   rest.exclude.clear();
@@ -376,8 +436,10 @@ std::string synopsis(const Finding& finding) {
   if (job.start() - job.submit <= kSettled) fate = "starts";
   if (!job.preemptions.empty()) fate = "is " + past_tense(job.preemptions.front().mode);
   if (!job.accepted) fate = "is refused";
-  const std::string text = fmt::format("{}'s `{}` {}", printable(job.user),
-                                       command_line(finding.trace.jobs[id].request), fate);
+  std::string text = fmt::format("{}'s `{}` {}", printable(job.user),
+                                 command_line(finding.trace.jobs[id].request), fate);
+  if (const std::vector<SpikeText> spikes = spike_texts(finding.trace); !spikes.empty())
+    text = fmt::format("{}; {}", spikes.front().text, text);
   const std::vector<JobId> culprits = ids_of(timeline, finding.trace.culprits);
   if (culprits.empty() || culprits.back() >= static_cast<JobId>(finding.trace.jobs.size()))
     return text;

@@ -1,5 +1,5 @@
 #include "model/hostlist.h"
-#include "report/json_writer.h"
+#include "report/scheduler_json.h"
 #include "report/timeline.h"
 #include "report/timeline_reasons.h"
 
@@ -82,10 +82,10 @@ bool is_news(const JobRecord& job, const Wait* last, const Wait& wait) {
 const char* scheduler_name(Pass pass) { return pass == Pass::Backfill ? "backfill" : "main"; }
 
 std::string timeline_json(const Site& site, const Timeline& timeline) {
-  std::string text = one_line({{"slurm_version", timeline.slurm_version},
-                               {"until", timeline.until},
-                               {"step", timeline.step},
-                               {"phase", timeline.phase}});
+  std::string text = one_line(naming_scheduler(site, {{"slurm_version", timeline.slurm_version},
+                                                      {"until", timeline.until},
+                                                      {"step", timeline.step},
+                                                      {"phase", timeline.phase}}));
   text.pop_back();
   text += ",\"jobs\":[";
   for (const JobRecord& job : timeline.jobs) {

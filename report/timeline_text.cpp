@@ -6,6 +6,7 @@
 #include "formats/trace_file.h"
 #include "report/timeline.h"
 #include "report/timeline_reasons.h"
+#include "report/vocabulary.h"
 
 namespace sverify {
 namespace {
@@ -13,12 +14,12 @@ namespace {
 constexpr std::size_t kWidestName = 24;
 
 // Within a second, in the order in which one leads to the next.
-enum class Step { End, Submit, Preempt, Start, Wait, Later };
+enum class Step { Spike, End, Submit, Preempt, Start, Wait, Later };
 
 struct Event {
   Seconds at;
   Step step;
-  JobId job;
+  JobId job;  // none for a spike
   std::string text;
   std::optional<Ink> ink;
 };
@@ -41,6 +42,10 @@ class Chronicle {
       add_runs(id, job);
       add_waits(id, job);
       add_preemptions(id, job);
+    }
+    for (SpikeText& spike : spike_texts(trace_)) {
+      if (spike.at <= timeline_.until)
+        events_.push_back({spike.at, Step::Spike, kNone, std::move(spike.text), Ink::Cyan});
     }
     std::stable_sort(events_.begin(), events_.end(), [](const Event& a, const Event& b) {
       return std::pair(a.at, a.step) < std::pair(b.at, b.step);
@@ -131,8 +136,9 @@ std::string timeline_text(const Site& site, const Trace& trace, const Timeline& 
 
   std::string text = style.paint(Ink::Bold, row("time", "job", "user", "event")) + "\n";
   std::optional<Seconds> last;
+  const JobRecord nobody;
   for (const Event& event : events) {
-    const JobRecord& job = timeline.jobs[event.job];
+    const JobRecord& job = event.job == kNone ? nobody : timeline.jobs[event.job];
     const std::string words = printable(event.text);
     text += row(event.at == last ? "" : clock_time(event.at, true), cell(job.name), cell(job.user),
                 event.ink ? style.paint(*event.ink, words) : words);
