@@ -19,7 +19,7 @@ target_link_libraries(readers PUBLIC fmt::fmt yaml-cpp nlohmann_json::nlohmann_j
 target_precompile_headers(readers PRIVATE <algorithm> <map> <memory> <optional> <set> <string>
                                           <unordered_map> <vector> <fmt/core.h>)
 
-foreach(target conf scontrol queue accounting trace)
+foreach(target conf scontrol queue accounting trace moab)
   add_executable(${target} ${target}.cpp)
   target_link_libraries(${target} PRIVATE readers)
 endforeach()
