@@ -5,7 +5,7 @@
   language: system
   entry: sverify diff
   args: ['git:HEAD', '.']
-  files: &site-files (\.conf|(^|/)(sacctmgr[^/]*|scontrol\.txt|groups\.txt|sverify\.yaml))$
+  files: &site-files (\.conf|\.cfg|(^|/)((sacctmgr|pbsnodes|qmgr)[^/]*|nodes|scontrol\.txt|groups\.txt|sverify\.yaml))$
   pass_filenames: false
 - id: sverify-check
   name: sverify check
