@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "formats/edit.h"
+#include "formats/dialect.h"
 #include "formats/spelling.h"
 #include "formats/trace_file.h"
 
@@ -41,6 +41,26 @@ Site with_settings(const Site& site, const std::vector<std::string>& settings) {
   return edited;
 }
 
+// A job without flags takes the site's own command.
+void fit_to_site(Case& loaded) {
+  const auto refuse = [&](const std::string& problem, const std::string& remedy) {
+    throw InputError(loaded.trace_path, 0, problem, remedy);
+  };
+  const Command own = dialect_of(loaded.site).submit;
+  for (TraceJob& job : loaded.trace.jobs) {
+    if (job.request == Request{}) job.request.command = own;
+    if ((job.request.command == Command::Qsub) == (own == Command::Qsub)) continue;
+    refuse(fmt::format("job {} is submitted with {}, which this site does not have", job.name,
+                       to_string(job.request.command)),
+           fmt::format("write the jobs with {}", to_string(own)));
+  }
+  for (const LoadSpike& spike : loaded.trace.spikes) {
+    if (!loaded.site.moab) refuse("Slurm does not schedule by load", "remove `spikes`");
+    if (loaded.site.find_node(spike.node) == kNone)
+      refuse("a spike is on " + spike.node + ", which is not a node", "name one of the site's");
+  }
+}
+
 }  // namespace
 
 std::vector<Option> case_options(const std::vector<Option>& own) {
@@ -58,17 +78,25 @@ Seconds phase_option(const Arguments& arguments) {
   return arguments.number("phase", 0, kDay).value_or(0);
 }
 
+std::string site_operand(const Arguments& arguments) {
+  const std::vector<std::string>& operands = arguments.operands;
+  if (operands.empty()) return {};
+  const std::string& first = operands.front();
+  const bool is_trace = operands.size() == 1 && !arguments.has("trace") &&
+                        (first.ends_with(".yaml") || first.ends_with(".yml"));
+  return is_trace ? (std::filesystem::path(first).parent_path() / "").string() : first;
+}
+
 Case load_case(const Arguments& arguments) {
   const std::vector<std::string>& operands = arguments.operands;
-  std::string site = operands.empty() ? "" : operands.front();
+  const std::string site = site_operand(arguments);
   std::optional<std::string> trace = arguments.value("trace");
   if (operands.size() > 1) {
     if (trace)
       throw InputError("", 0, "two traces are given", "keep either --trace or the second operand");
     trace = operands[1];
-  } else if (!trace && (site.ends_with(".yaml") || site.ends_with(".yml"))) {
-    trace = site;
-    site = (std::filesystem::path(site).parent_path() / "").string();
+  } else if (!operands.empty() && site != operands.front()) {
+    trace = operands.front();
   }
 
   Case loaded{.site = load_site(site, arguments)};
@@ -79,6 +107,7 @@ Case load_case(const Arguments& arguments) {
                      "write one, or name a trace or `sacct -P` history with --trace FILE");
   }
   loaded.trace = read_trace(read_text_file(loaded.trace_path));
+  fit_to_site(loaded);
   if (arguments.has("set")) {
     loaded.as_written = std::move(loaded.site);
     loaded.site = with_settings(*loaded.as_written, arguments.values("set"));

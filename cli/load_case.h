@@ -16,6 +16,8 @@ struct Case {
 std::vector<Option> case_options(const std::vector<Option>& own);
 Seconds phase_option(const Arguments& arguments);
 
+// The site among the operands; empty for the usual places.
+std::string site_operand(const Arguments& arguments);
 // From the operands CASE, CASE/trace.yaml or SITE TRACE, or from --trace FILE. Applies each --set.
 Case load_case(const Arguments& arguments);
 

@@ -45,6 +45,7 @@ void warn_of_lua(const Site& site) {
 }
 
 int run(const Arguments& given) {
+  require_slurm(site_operand(given), "replay");
   const ReplayOptions options{.phase = phase_option(given),
                               .step = given.number("step", 1, kHour).value_or(1),
                               .prefix = given.value("prefix").value_or("/usr"),

@@ -13,6 +13,8 @@
 #include "report/html.h"
 #include "report/job_explanation.h"
 #include "report/timeline.h"
+#include "report/vocabulary.h"
+#include "report/wording.h"
 
 namespace sverify {
 namespace {
@@ -46,10 +48,9 @@ std::vector<std::string> about(const Case& input, const Arguments& arguments) {
   const Site& site = input.site;
   std::vector<std::string> files = site.files;
   files.push_back(input.trace_path);
-  std::vector<std::string> lines{
-      fmt::format("{} for {}, as Slurm {}, {}", plural(site.node_count(), "node"),
-                  spoken_time(input.trace.until), to_string(site.release), site.release_reason),
-      "read " + listed(files, 8)};
+  std::vector<std::string> lines{fmt::format("{} for {}, as {}", plural(site.node_count(), "node"),
+                                             spoken_time(input.trace.until), release_text(site)),
+                                 "read " + listed(files, 8)};
   if (arguments.has("set")) lines.push_back("with " + listed(arguments.values("set")));
   std::vector<std::string> left_out;
   left_out.reserve(site.not_modelled.size());
@@ -141,7 +142,10 @@ int run(const Arguments& arguments) {
     return kPassed;
   }
   if (arguments.has("chart")) {
-    emit(heading(input, arguments) + chart_text(input.site, input.trace, timeline, style),
+    std::string spikes;
+    for (const SpikeText& spike : spike_texts(input.trace))
+      spikes += fmt::format("at {}, {}\n", clock_time(spike.at, true), spike.text);
+    emit(heading(input, arguments) + chart_text(input.site, input.trace, timeline, style) + spikes,
          arguments);
     return kPassed;
   }

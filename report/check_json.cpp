@@ -4,7 +4,7 @@
 
 #include "formats/trace_file.h"
 #include "report/check_report.h"
-
+#include "report/scheduler_json.h"
 #include "report/wording.h"
 
 namespace sverify {
@@ -45,11 +45,15 @@ Json trace_json(const Trace& trace) {
     loop = {
         {"start", trace.loop->start}, {"period", trace.loop->period}, {"jobs", trace.loop->jobs}};
   }
-  return {{"until", trace.until},
-          {"victim", trace.victim},
-          {"culprits", trace.culprits},
-          {"jobs", jobs},
-          {"loop", loop}};
+  Json json{{"until", trace.until},
+            {"victim", trace.victim},
+            {"culprits", trace.culprits},
+            {"jobs", jobs},
+            {"loop", loop}};
+  for (const LoadSpike& spike : trace.spikes)
+    json["spikes"].push_back(
+        {{"node", spike.node}, {"at", spike.at}, {"duration", spike.duration}});
+  return json;
 }
 
 Json fix_json(const Fix& fix, const Site& site) {
@@ -127,17 +131,18 @@ std::string json_report(const CheckResult& result) {
     refused.push_back(
         {{"file", refusal.file}, {"line", refusal.line}, {"message", refusal.problem}});
   }
-  return dump_json({{"schema", 1},
-                    {"slurm_version", to_string(site.release)},
-                    {"slurm_version_reason", site.release_reason},
-                    {"folder", site.folder},
-                    {"files", site.files},
-                    {"policy", result.policy_file.empty() ? Json() : Json(result.policy_file)},
-                    {"interrupted", result.interrupted},
-                    {"results", results_json(result)},
-                    {"findings", findings},
-                    {"stops_slurmctld", refused},
-                    {"not_modelled", not_modelled}});
+  return dump_json(naming_scheduler(
+      site, {{"schema", 1},
+             {"slurm_version", to_string(site.release)},
+             {"slurm_version_reason", site.release_reason},
+             {"folder", site.folder},
+             {"files", site.files},
+             {"policy", result.policy_file.empty() ? Json() : Json(result.policy_file)},
+             {"interrupted", result.interrupted},
+             {"results", results_json(result)},
+             {"findings", findings},
+             {"stops_slurmctld", refused},
+             {"not_modelled", not_modelled}}));
 }
 
 }  // namespace sverify

@@ -10,6 +10,7 @@
 #include "report/layout.h"
 #include "report/printable.h"
 #include "report/story.h"
+#include "report/vocabulary.h"
 #include "report/wording.h"
 
 namespace sverify {
@@ -55,9 +56,13 @@ class Writer {
     Json jobs = Json::array();
     for (std::size_t id = 0; id < timeline_.jobs.size(); ++id)
       jobs.push_back(job_json(timeline_.jobs[id], listed_from_[id]));
+    Json spikes = Json::array();
+    for (const SpikeText& spike : spike_texts(finding_.trace))
+      spikes.push_back({{"at", spike.at}, {"text", spike.text}});
     return {{"until", std::max<Seconds>(1, timeline_.until)},
             {"jobs", std::move(jobs)},
             {"queues", std::move(queues)},
+            {"spikes", std::move(spikes)},
             {"bars", bars_json()},
             {"bands", bands_json()},
             {"rest", layout_.rest},

@@ -6,6 +6,7 @@
 #include "formats/moab/keys.h"
 #include "model/moab/credentials.h"
 #include "report/show_words.h"
+#include "report/vocabulary.h"
 
 namespace sverify::moab {
 namespace {
@@ -71,9 +72,8 @@ ShownSection classes_section(const Site& site) {
     table.add({queue.name + (*queue.is_default ? "*" : ""), std::to_string(site.node_count(id)),
                join(words, " "), place(queue.origin)});
   }
-  return {
-      fmt::format("{} class{}", site.partitions.size(), site.partitions.size() == 1 ? "" : "es"),
-      table, site.default_partition() == kNone ? "none is the default" : "* is the default"};
+  return {partitions_text(site), table,
+          site.default_partition() == kNone ? "none is the default" : "* is the default"};
 }
 
 void add_credentials(const MoabSettings& settings, std::vector<ShownSection>& sections) {

@@ -56,6 +56,12 @@ const Vocabulary& vocabulary_of(const Site& site) {
   return kVocabularies[static_cast<int>(site.product)];
 }
 
+std::string partitions_text(const Site& site) {
+  const Vocabulary& words = vocabulary_of(site);
+  const std::size_t count = site.partitions.size();
+  return fmt::format("{} {}", count, count == 1 ? words.partition : words.partitions);
+}
+
 std::string confirmation_text(const Site& site) {
   const Vocabulary& words = vocabulary_of(site);
   if (words.only_judge.empty()) return {};

@@ -25,6 +25,8 @@ struct Vocabulary {
 
 const Vocabulary& vocabulary_of(const Site& site);
 
+// "1 partition", "3 classes"
+std::string partitions_text(const Site& site);
 // "traces are confirmed by the reference scheduler only, ...", or empty.
 std::string confirmation_text(const Site& site);
 // "assume a load spike on n[1-2] for 30 seconds": one sentence for the spikes that are alike.

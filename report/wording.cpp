@@ -10,6 +10,7 @@
 #include "report/gate.h"
 #include "report/printable.h"
 #include "report/story.h"
+#include "report/vocabulary.h"
 
 namespace sverify {
 namespace {
@@ -223,13 +224,15 @@ std::string files_text(const CheckResult& result, bool verbose) {
   std::string text = "read " + listed(site.files, verbose ? site.files.size() : kNamed);
   if (!site.folder.empty() && site.folder != ".") text += " in " + site.folder;
   if (!result.policy_file.empty()) text += ", and the policy " + result.policy_file;
-  return printable(fmt::format("{}: {}, {}", text, plural(site.node_count(), "node"),
-                               plural(static_cast<Count>(site.partitions.size()), "partition")));
+  return printable(
+      fmt::format("{}: {}, {}", text, plural(site.node_count(), "node"), partitions_text(site)));
 }
 
 std::string release_text(const Site& site) {
-  return printable("Slurm " + to_string(site.release) +
-                   (site.release_reason.empty() ? "" : ", " + site.release_reason));
+  const std::string confirmation = confirmation_text(site);
+  return printable(vocabulary_of(site).scheduler(site) +
+                   (site.release_reason.empty() ? "" : ", " + site.release_reason) +
+                   (confirmation.empty() ? "" : "; " + confirmation));
 }
 
 std::string refusal_text(const Site& site, const Diagnostic& refusal) {
@@ -237,25 +240,11 @@ std::string refusal_text(const Site& site, const Diagnostic& refusal) {
                      place_of({refusal.file, refusal.line}), printable(refusal.problem));
 }
 
-std::string missing_accounting(const Site& site) {
-  const Accounting& known = site.accounting;
-  if (!*site.enforce.uses_database || (known.associations_known && known.qos_known)) return {};
-  if (known.qos_known) return "no accounts, so their limits are unchecked";
-  if (known.associations_known) {
-    return "no QOS definitions, so their limits and rules are unchecked";
-  }
-  return "no accounting data, so limits and QOS rules are unchecked";
-}
+std::string missing_accounting(const Site& site) { return vocabulary_of(site).missing(site); }
 
 std::vector<std::string> export_commands(const Site& site) {
-  std::vector<std::string> commands;
-  if (missing_accounting(site).empty()) return commands;
-  if (!site.accounting.associations_known) {
-    const std::string cluster = site.cluster_name.empty() ? "CLUSTER" : site.cluster_name;
-    commands.push_back("sacctmgr dump " + printable(shell_word(cluster)) + " file=accounts.cfg");
-  }
-  if (!site.accounting.qos_known) commands.emplace_back("sacctmgr -P show qos > qos.txt");
-  return commands;
+  if (missing_accounting(site).empty()) return {};
+  return vocabulary_of(site).export_commands(site);
 }
 
 std::vector<std::string> assumptions_of(const Site& site, const PropertyResult& result) {
@@ -291,7 +280,8 @@ std::vector<Caveat> caveats_of(const CheckResult& result, bool verbose) {
   add_assumptions(result, verbose, caveats);
   add_not_modelled(site, verbose, caveats);
   if (const std::string missing = missing_accounting(site); !missing.empty()) {
-    caveats.push_back({"missing", missing + "; give --accounting these:", export_commands(site)});
+    caveats.push_back(
+        {"missing", missing + "; " + vocabulary_of(site).export_advice, export_commands(site)});
   }
   std::vector<std::string> cut;
   for (const Location& cell : site.accounting.unknown_values) {

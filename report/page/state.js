@@ -46,6 +46,7 @@ function eventsOf(run) {
     if (parts.length) events.get(time).push({ order, parts });
   };
   run.jobs.forEach((job) => addJobEvents(run, job, add));
+  run.spikes.forEach(({ at, text }) => add(at, -1, text));
   run.queues.forEach((queue) => add(queue.at));
   for (const list of events.values()) list.sort((first, second) => first.order - second.order);
   return events;
