@@ -49,8 +49,8 @@ ShownSection nodes_section(const Site& site) {
     words.insert(words.end(), nodes.features->begin(), nodes.features->end());
     if (nodes.partitions.empty()) words.emplace_back("(in no class)");
     table.add({std::to_string(nodes.size()), std::to_string(*nodes.cpus),
-               has_memory ? memory_text(*nodes.real_memory) : "", join(words, " "),
-               place(nodes.origin)});
+               has_memory && *nodes.available ? memory_text(*nodes.real_memory) : "",
+               join(words, " "), place(nodes.origin)});
   }
   return {plural(site.node_count(), "node"), table,
           has_memory ? "" : "their memory is not known, so it is not counted"};
