@@ -168,7 +168,7 @@ Json answer_json(const Site& site, const LimitAnswer& answer) {
           {"account", unless_empty(answer.resolved.account)},
           {"qos", unless_empty(answer.resolved.qos)},
           {"partition", unless_empty(answer.resolved.partition)},
-          {"enforced", has_configuration(site) ? Json(*site.enforce.limits) : Json()},
+          {"enforced", has_configuration(site) ? Json(enforces_limits(site)) : Json()},
           {"refusals", array_of(answer.refusals, explained)},
           {"limits", array_of(answer.limits, shown_json)}};
 }

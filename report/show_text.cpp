@@ -304,7 +304,7 @@ class Page {
     }
     text += answer.limits.empty() ? "  These files set no limit on it.\n"
                                   : table.text(options_.style, std::string::npos);
-    if (from_accounting && has_configuration(site_) && !*site_.enforce.limits) {
+    if (from_accounting && has_configuration(site_) && !enforces_limits(site_)) {
       text += "\n" + prose(
                          "No limit of a QOS, an account or a user has any effect: "
                          "AccountingStorageEnforce lacks `limits`.");

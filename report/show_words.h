@@ -10,6 +10,8 @@ namespace sverify {
 
 // False for accounting data alone.
 bool has_configuration(const Site& site);
+// Moab always does.
+inline bool enforces_limits(const Site& site) { return site.moab || *site.enforce.limits; }
 
 // "64G" where that is exact, else "64000M"
 std::string memory_text(Megabytes amount);

@@ -62,7 +62,6 @@ TorqueFiles find_torque_files(conf::Folder& folder, const Configuration& configu
 // Those of Slurm's settings that the properties read under either scheduler.
 void set_shared_settings(const MoabSettings& settings, Site& site) {
   site.enforce.partition_limits.value = EnforcePartLimits::All;
-  site.enforce.limits.value = true;
   site.scheduler.sched_interval = settings.poll_interval;
   site.scheduler.bf_interval = settings.poll_interval;
   site.scheduler.bf_resolution = settings.poll_interval;
