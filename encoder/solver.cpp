@@ -101,6 +101,7 @@ struct Solver::State {
 
   Answer check(const std::string& name, const std::vector<Z3_ast>& assumed) {
     stop_point();
+    if (options.stopped && options.stopped()) return Answer::Undecided;
     open();
     const Z3_lbool answer = Z3_solver_check_assumptions(
         context, solver, static_cast<unsigned>(assumed.size()), assumed.data());
