@@ -77,7 +77,9 @@ class Diff(MoabTest):
                 text = self.sverify("diff", "git:HEAD", ".", "--format", form, "--no-fixes",
                                     cwd=site, status=1).stdout
                 self.assert_in_moabs_words(text)
-                self.assertRegex(text, r"RESERVATIONPOLICY CURRENTHIGHEST \S+ NEVER")
+                self.assertIn("RESERVATIONPOLICY", text)
+                if form != "sarif":  # which annotates only findings and jobs' fates
+                    self.assertRegex(text, r"RESERVATIONPOLICY CURRENTHIGHEST \S+ NEVER")
 
 
 class Simulate(MoabTest):
