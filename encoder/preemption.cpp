@@ -71,7 +71,7 @@ Pairing pairing(const Site& site, const Credentials& preemptor, const Credential
   const bool spared = !rules.by_qos && *theirs.preempt_mode == PreemptMode::Off;
   rules.overlapped = rules.gang && !rules.linear && rules.lower_tier && !spared &&
                      *site.preempt.type != PreemptType::None;
-  rules.overlap_waits = rules.mode == PreemptMode::Suspend &&
+  rules.overlap_waits = !rules.by_qos && rules.mode == PreemptMode::Suspend &&
                         has(site.release, Behaviour::ExemptTimeCoversSuspension);
   return rules;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "encoder/rules.h"
+#include "model/job_size.h"
 
 namespace sverify {
 namespace {
@@ -21,7 +22,7 @@ Term requested(const Scene& scene, const Wave& wave, TresId tres) {
   if (tres != kCpu) return scene.charge(wave, tres);
   Term cpus = 0;
   for (std::size_t i = 0; i < wave.shape.size(); ++i)
-    cpus = ite(wave.shape[i], wave.width * wave.role.menu[i].demand.min_cpus_per_node, cpus);
+    cpus = ite(wave.shape[i], wave.width * size_of(wave.role.menu[i].request).min_cpus, cpus);
   return cpus;
 }
 

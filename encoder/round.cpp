@@ -144,6 +144,19 @@ class Decider {
     return free;
   }
 
+  // BF-14: no reservation that meets the interval has licences that the wave needs.
+  Term licenses_unreserved(const Wave& wave, const Term& from, const Term& until) const {
+    if (scene_.license == kNone || !*site_.scheduler.bf_licenses) return true;
+    Terms clashes;
+    for (const Reserved& other : reserved_) {
+      clashes.push_back(all_of(
+          {other.holds, other.from <= until,
+           from<other.until, wave.licenses + other.wave->licenses> site_.licenses[scene_.license]
+               .count}));
+    }
+    return !any_of(clashes);
+  }
+
   // BF-4, BF-5: the first end after which it fits, on nodes that nobody ahead has reserved.
   void plan(const Wave& wave, Decision& decision) const {
     Terms ends;
@@ -168,7 +181,8 @@ class Decider {
       Terms free =
           both(both(rooms(scene_, wave, later), visible), unreserved(time, time + duration));
       const Term licensed =
-          !*site_.scheduler.bf_licenses || !headroom(scene_, wave, later).short_of_licenses;
+          (!*site_.scheduler.bf_licenses || !headroom(scene_, wave, later).short_of_licenses) &&
+          licenses_unreserved(wave, time, time + duration);
       start = ite(fits(scene_, wave, free) && licensed && time < start, time, start);
       free_at.push_back(std::move(free));
     }
@@ -206,7 +220,8 @@ class Decider {
     // A reservation starts up to one unit early (BF-6), and the cycle may come an interval late.
     const Seconds slack = *site_.scheduler.bf_resolution + *site_.scheduler.bf_interval;
     const Term duration = planned_duration(site_, wave.who(), wave.time_limit);
-    const Term in_backfill = allowed && treatment.backfill_tries && !qos_blocked(wave);
+    const Term in_backfill = allowed && treatment.backfill_tries && !qos_blocked(wave) &&
+                             licenses_unreserved(wave, 0, duration);
 
     Terms passes = {wave.interactive, allowed};
     for (std::size_t i = 0; i < queue_.size(); ++i) {

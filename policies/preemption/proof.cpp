@@ -124,9 +124,12 @@ class Prover {
 
   // PRE-13: the preemptor has room under the limit, but not while the holders are counted.
   bool binds(const EffectiveLimit& limit, const Submitter& who, const Submitter& holder) {
+    // Jobs that share cores may be charged more than the cluster has (SEL-5).
+    const bool has_rows = std::ranges::any_of(
+        site_.partitions, [](const Partition& each) { return each.over_subscribe->rows > 1; });
     const bool is_amount =
         (limit.kind == LimitKind::GrpTres || limit.kind == LimitKind::MaxTresPerAccount) &&
-        limit.tres != kBilling && !*site_.preempt.gang;
+        limit.tres != kBilling && !*site_.preempt.gang && !has_rows;
     if (cluster_.empty()) cluster_ = total_tres(site_, kNone);
     const Count total = is_amount ? cluster_[limit.tres] : 0;
     const Count own_most = most_charge(who, limit);

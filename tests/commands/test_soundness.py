@@ -21,12 +21,12 @@ def cluster(nodes, hardware="CPUs=1"):
 
 
 class Soundness(CommandTest):
-    def answer(self, property, conf, normal="", high="", account=""):
+    def answer(self, property, conf, normal="", high="", account="", release="22.05"):
         """The verdict, and the causes with their severities."""
         accounts = (f"modify qos normal set Flags=DenyOnLimit {normal}\n"
                     f"add qos high Flags=DenyOnLimit {high}\n" + USERS.format(account))
         report = self.json("check", self.site(CONF + conf, accounts), "--property", property,
-                           "--slurm-version", "22.05", "--no-fixes", "--fail-on", "never")
+                           "--slurm-version", release, "--no-fixes", "--fail-on", "never")
         causes = {finding["id"].removeprefix(property + "-"): finding["severity"]
                   for finding in report["findings"]}
         return report["results"][0]["verdict"], causes
@@ -75,6 +75,19 @@ class Soundness(CommandTest):
         for limit in ("MaxTRESPerJob=cpu=2", "MaxTRESPerNode=cpu=1"):
             self.assertEqual(self.answer("never-runs", conf, limit),
                              ("violated", {"open-width": "note"}))
+
+    def test_jobs_that_share_cores_can_fill_a_limit_larger_than_the_cluster(self):
+        conf = WHOLE + "PreemptType=preempt/qos\nPreemptMode=CANCEL\n" + cluster(1, "CPUs=2")
+        verdicts = [self.answer("preemption", text, "", "Preempt=normal", "GrpTRES=cpu=4")[0]
+                    for text in (conf, conf.replace("=60", "=60 OverSubscribe=FORCE:2"))]
+        self.assertEqual([verdict == "proved" for verdict in verdicts], [True, False])
+
+    def test_an_exempt_time_stops_suspension_only_under_partition_prio(self):
+        conf = (CORES + "PreemptMode=SUSPEND,GANG\nPreemptExemptTime=5\n" + cluster(1, "CPUs=2")
+                + "PartitionName=b Nodes=n1 MaxTime=60 PriorityTier=2\nPreemptType=preempt/")
+        verdicts = [self.answer("protection", conf + plugin, release="26.05")[0]
+                    for plugin in ("partition_prio\n", "qos\n")]
+        self.assertEqual(verdicts, ["proved", "violated"])
 
     def test_a_preemptable_job_would_delay_nobody(self):
         conf = WHOLE + "MaxJobCount=100\nPreemptType=preempt/qos\nPreemptMode=CANCEL\n" + cluster(2)

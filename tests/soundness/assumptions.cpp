@@ -58,17 +58,21 @@ class Standing : public Observer {
   const Seconds until_;
 };
 
-// The job has a limit on its size, and the nodes that it may get differ in size.
+// A limit on nodes does not charge for one that its pool uses already (LIM-8), and any other
+// charges more for a larger node.
 bool charge_depends_on_nodes(const Site& site, const TraceJob& job) {
   const QueueEntry entry = submit(site, job.user, job.request).entries.front();
   const auto differ = [&](NodeClassId first, NodeClassId second) {
     return site.node_classes[first].usable_cpus() != site.node_classes[second].usable_cpus() ||
            site.node_classes[first].usable_memory() != site.node_classes[second].usable_memory();
   };
-  return std::ranges::adjacent_find(entry.demand.classes, differ) != entry.demand.classes.end() &&
-         std::ranges::any_of(effective_limits(site, entry.credentials), [](const auto& limit) {
-           return limit.tres != kNone && limit.tres != kNode;
-         });
+  const std::vector<NodeClassId>& classes = entry.demand.classes;
+  const bool mixed = std::ranges::adjacent_find(classes, differ) != classes.end();
+  return std::ranges::any_of(effective_limits(site, entry.credentials), [&](const auto& limit) {
+    if (limit.tres != kNode) return limit.tres != kNone && mixed;
+    return limit.pool.scope != Pool::Scope::Job && !entry.demand.takes_all_cpus &&
+           !has(site.release, Behaviour::GroupNodesAllowForVictims);
+  });
 }
 
 // A loop shows a few turns, and the victim might be saved by its age in later ones.

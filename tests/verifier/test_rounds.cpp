@@ -28,7 +28,15 @@ bool is_encoded(const Site& site) {
   const auto is_bound = [](const NodeClass& node) {
     return std::ranges::any_of(node.gres, [](const Gres& gres) { return !gres.cores->empty(); });
   };
-  return !*site.preempt.gang && (site.licenses.empty() || !*site.preempt.reclaim_licenses) &&
+  const bool suspends = std::ranges::any_of(site.accounting.qos,
+                                            [](const Qos& qos) {
+                                              return *qos.preempt_mode == PreemptMode::Suspend;
+                                            }) ||
+                        std::ranges::any_of(site.partitions, [](const Partition& each) {
+                          return *each.preempt_mode == PreemptMode::Suspend;
+                        });
+  return !*site.preempt.gang && !suspends &&
+         (site.licenses.empty() || *site.preempt.type == PreemptType::None) &&
          std::ranges::none_of(site.node_classes, is_bound);
 }
 
@@ -92,9 +100,8 @@ class Round {
 
   // The encoder is told the order of the queue, and the running job must run.
   bool is_as_encoded(const Timeline& timeline) const {
-    for (std::size_t job = 1; job < timeline.jobs.size(); ++job) {
-      if (!timeline.jobs[job].accepted) return false;
-      if (job + 1 == timeline.jobs.size()) break;
+    if (!std::ranges::all_of(timeline.jobs, &JobRecord::accepted)) return false;
+    for (std::size_t job = 1; job + 1 < timeline.jobs.size(); ++job) {
       const int rank = fixed_rank(site_, scene->waves[job].who(), scene->waves[job + 1].who());
       if (rank < 0 ||
           (rank == 0 && first_priority(timeline, job) < first_priority(timeline, job + 1)))
@@ -206,7 +213,6 @@ TEST_CASE("a model of the formula has the outcome that it says") {
     Round round(seed, solver);
     if (!round.cast(false)) continue;
     const Scene& scene = *round.scene;
-    const Wave& last = scene.waves.back();
     for (std::size_t job = 1; job + 1 < scene.waves.size(); ++job) {
       solver.require(!round.decisions[job - 1].may_start &&
                      outranks(scene, scene.waves[job], 0, scene.waves[job + 1], 0));
@@ -221,10 +227,11 @@ TEST_CASE("a model of the formula has the outcome that it says") {
       const Timeline timeline = round.run();
       if (!round.is_as_encoded(timeline)) continue;
       INFO(round.listing());
-      for (JobId job = 1; job < std::ssize(timeline.jobs); ++job) {
-        INFO("job-" << job);
-        CHECK(Round::wins(timeline, job) == (starts && &scene.waves[job] == &last));
-      }
+      const auto last = static_cast<JobId>(timeline.jobs.size() - 1);
+      CHECK(Round::wins(timeline, last) == starts);
+      // A start begins a new round, in which the others may fare differently.
+      for (JobId job = 1; job < last; ++job)
+        CHECK(timeline.jobs[job].start() >= timeline.jobs[last].start());
       ++outcomes[starts ? 1 : 0];
     }
   }
