@@ -162,8 +162,14 @@ Openings OvertakingProof::solve(const Rivalry& rivalry, const Facts& facts) {
   // The invariant: the last job that the victim waits for ends by `due`.
   const Term remaining = solver_.integer("holder.remaining", -overrun(site_, holder) - kSweep,
                                          longest(holder) * kMinute);
-  const Term expected = facts.holder_yields ? Term(0) : expected_end(site_, holder, remaining);
-  const Term by_limit = facts.holder_yields ? Term(0) : most(remaining, 0);
+  // PRE-3: an owner hides the holder from preemption. Where backfill plans on such nodes, it waits
+  // for the holder's end, as for any other job's.
+  const bool may_hide = facts.holder_yields && facts.owners &&
+                        has(site_.release, Behaviour::BackfillPlansOnOwnedNodes);
+  const Term hidden = may_hide ? solver_.boolean("holder.hidden") : Term(false);
+  const Term expected =
+      ite(facts.holder_yields && !hidden, 0, expected_end(site_, holder, remaining));
+  const Term by_limit = ite(facts.holder_yields && (once || !hidden), 0, most(remaining, 0));
   const Term due =
       once && facts.holder_exempt ? least(by_limit, solver_.integer("exempt", 0, kYear)) : by_limit;
   const Term batching =
@@ -203,10 +209,11 @@ Openings OvertakingProof::solve(const Rivalry& rivalry, const Facts& facts) {
   solver_.require(time_limit * kMinute + ite(overruns, extra, 0) > ite(standing.fits_now, 0, due));
 
   Gaps& gaps = victim.gaps;
-  const Term hole = !standing.fits_now && expected > most(by_limit, 1);
+  const Term hole = !standing.fits_now && expected > most(ite(hidden, remaining, by_limit), 1);
   const bool holder_overruns = overrun(site_, holder) > 0;
   const bool as_one_minute =
       has_no_reserve(site_, rival) && *site_.preempt.mode != PreemptMode::Off;
+  gaps[Gap::Owner] = gaps[Gap::Owner] || hidden;
   gaps[Gap::Interactive] = interactive;
   gaps[Gap::Overrun] = overruns || (hole && holder_overruns);
   gaps[Gap::KillWait] = hole && !holder_overruns;

@@ -17,13 +17,18 @@ namespace {
 // The most that could ever count against the limit.
 Count ceiling(const TresVector& cluster, const Site& site, const IntendedLimit& intended) {
   const EffectiveLimit& limit = intended.limit;
-  if (limit.tres != kNone) return limit.tres == kBilling ? kUnlimited : cluster[limit.tres];
+  const auto is_untracked = [&](const Partition& partition) {
+    return !partition.tracks_memory->value_or(*site.select.tracks_memory);
+  };
+  if (limit.tres == kBilling ||
+      (limit.tres == kMemory && std::ranges::any_of(site.partitions, is_untracked)))
+    return kUnlimited;
+  if (limit.tres != kNone && limit.tres != kCpu) return cluster[limit.tres];
   if (bound_of(limit.kind) == Bound::SubmittedJobs) return *site.max_job_count;
+  // Each job has a CPU, and each that shares one is charged for it (SEL-5).
   Count rows = 1;
   for (const Partition& partition : site.partitions)
-    rows += partition.over_subscribe->mode == OverSubscribe::Mode::No
-                ? 0
-                : partition.over_subscribe->rows;
+    rows += partition.over_subscribe->rows > 1 ? partition.over_subscribe->rows : 0;
   return cluster[kCpu] * (*site.preempt.gang ? *site.max_job_count : rows);
 }
 

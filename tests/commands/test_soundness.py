@@ -82,6 +82,20 @@ class Soundness(CommandTest):
                     for text in (conf, conf.replace("=60", "=60 OverSubscribe=FORCE:2"))]
         self.assertEqual([verdict == "proved" for verdict in verdicts], [True, False])
 
+    def test_jobs_that_share_cores_can_exceed_a_limit_as_large_as_the_cluster(self):
+        conf = "AccountingStorageEnforce=associations\n" + WHOLE + cluster(1, "CPUs=4")
+        verdicts = [self.answer("limits", text, account="GrpTRES=cpu=4")[0]
+                    for text in (conf, conf.replace("=60", "=60 OverSubscribe=FORCE:2"))]
+        self.assertEqual(verdicts, ["proved", "violated"])
+
+    def test_a_job_is_passed_while_an_owner_hides_what_it_could_preempt(self):
+        conf = (CORES + "SchedulerParameters=defer\nPriorityType=priority/basic\n"
+                "PreemptType=preempt/partition_prio\nPreemptMode=CANCEL\n" + cluster(4)
+                + "PartitionName=b Nodes=n[1-4] MaxTime=10 PriorityTier=2\n")
+        verdicts = [self.answer("inversion", text, release="26.05")[0]
+                    for text in (conf, conf.replace("=60", "=60 ExclusiveUser=YES"))]
+        self.assertEqual([verdict == "proved" for verdict in verdicts], [True, False])
+
     def test_an_exempt_time_stops_suspension_only_under_partition_prio(self):
         conf = (CORES + "PreemptMode=SUSPEND,GANG\nPreemptExemptTime=5\n" + cluster(1, "CPUs=2")
                 + "PartitionName=b Nodes=n1 MaxTime=60 PriorityTier=2\nPreemptType=preempt/")
