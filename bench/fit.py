@@ -1,8 +1,9 @@
 """Scores `sverify fit` against real Slurm: python3 -m bench.fit --help.
 
-A random case of bench.agreement is cut at a random moment, where a snapshot is taken. One second
-later its next job is submitted. `fit` is right if it says "now" exactly when Slurm starts that job
-within one backfill cycle. Jobs take their whole time limit, since no snapshot shows an early end.
+A random case of bench.agreement is stopped at five random moments, and each time a snapshot is
+taken. One second later its next job is submitted, and no other for one backfill cycle. `fit` is
+right if it says "now" exactly when Slurm starts that job within the cycle. Jobs take their whole
+time limit, since no snapshot shows an early end.
 """
 
 import argparse
@@ -21,61 +22,72 @@ from .agreement.families import generate
 from .agreement.runs import RunFailed, output, recorded, write_case
 
 _BUILD = Path(__file__).resolve().parents[1] / "build"
-_WATCHED = 150  # seconds after the submission: more than the longest bf_interval
+_STATES = 5  # of each case
 
 Job = dict[str, Any]
 
 
-def _to_its_limit(job: Job) -> Job:
-    command = next(name for name in ("sbatch", "srun", "salloc") if name in job)
-    limit = re.search(r"-t (\d+)", job[command])
-    kept = {key: job[key] for key in ("name", "at", "user", command)}
-    return {**kept, "runtime": int(limit[1]) * 60} if limit else kept
+def _cycle(slurm_conf: str) -> int:
+    interval = re.search(r"bf_interval=(\d+)", slurm_conf)
+    return int(interval[1]) if interval else 30
 
 
-def _cut(seed: int) -> tuple[str, dict[str, str], int]:
-    """The case's name, its files with the probe as last job, and the phase of Slurm's timers."""
+def _with_probes(seed: int) -> tuple[str, dict[str, str], int]:
+    """The case's name, its files with some jobs made probes, and the phase of Slurm's timers."""
     name, files, phase = generate(seed)
     draw = random.Random(seed)
-    jobs = [_to_its_limit(job) for job in yaml.safe_load(files["trace.yaml"])["jobs"]]
-    count = draw.randrange(2, len(jobs))
-    flags = next(jobs[count][key] for key in ("sbatch", "srun", "salloc") if key in jobs[count])
-    at = jobs[count - 1]["at"] + draw.randint(2, 60)
-    probe = {"name": "probe", "at": at, "user": jobs[count]["user"], "sbatch": flags}
-    trace = {"until": at + _WATCHED, "jobs": [*jobs[:count], probe]}
+    given = yaml.safe_load(files["trace.yaml"])["jobs"]
+    probes = draw.sample(range(2, len(given)), _STATES)
+    jobs: list[Job] = []
+    delay = 0
+    for index, job in enumerate(given[:max(probes) + 1]):
+        command = next(word for word in ("sbatch", "srun", "salloc") if word in job)
+        kept = {"name": job["name"], "at": job["at"] + delay, "user": job["user"]}
+        if limit := re.search(r"-t (\d+)", job[command]):
+            kept["runtime"] = int(limit[1]) * 60
+        if index in probes:
+            pause = draw.randint(2, 30)
+            kept |= {"name": f"probe{index}", "at": kept["at"] + pause, "sbatch": job[command]}
+            delay += pause + _cycle(files["slurm.conf"]) + 1
+        else:
+            kept[command] = job[command]
+        jobs.append(kept)
+    trace = {"until": jobs[-1]["at"] + _cycle(files["slurm.conf"]) + 1, "jobs": jobs}
     return name, {**files, "trace.yaml": yaml.safe_dump(trace)}, phase
 
 
-def _probe(case: Path) -> Job:
-    return dict(yaml.safe_load((case / "trace.yaml").read_text())["jobs"][-1])
+def _probes(case: Path) -> list[Job]:
+    jobs = yaml.safe_load((case / "trace.yaml").read_text())["jobs"]
+    return [job for job in jobs if job["name"].startswith("probe")]
 
 
 def _record(options: argparse.Namespace, seed: int) -> Path:
-    name, files, phase = _cut(seed)
+    name, files, phase = _with_probes(seed)
     case: Path = options.folder.resolve() / name
     if not (case / "observed.json").exists():
         write_case(case, files)
         (case / "out").mkdir(exist_ok=True)
-        probe, sverify = _probe(case), options.sverify.resolve()
+        sverify = str(options.sverify.resolve())
+        visits = [word for probe in _probes(case) for word in (
+            "--at", probe["at"] - 1, probe["user"],
+            shlex.join([sverify, "snapshot", probe["name"]]))]
         (case / "observed.json").write_text(output(
             options.lab, case, "--phase", phase, "--share", sverify, "--out", case / "out",
-            "--at", probe["at"] - 1, probe["user"], f"{shlex.quote(str(sverify))} snapshot snap"))
+            *visits))
     return case
 
 
-def _outcome(case: Path) -> str:
-    real = next(job for job in recorded(case)["jobs"] if job["name"] == "probe")
+def _outcome(case: Path, probe: Job) -> str:
+    real = next(job for job in recorded(case)["jobs"] if job["name"] == probe["name"])
     if not real["accepted"]:
         return "refused"
-    interval = re.search(r"bf_interval=(\d+)", (case / "slurm.conf").read_text())
-    cycle = int(interval[1]) if interval else 30
-    return "now" if real["start"] is not None and real["start"] - real["submit"] <= cycle else "later"
+    last = real["submit"] + _cycle((case / "slurm.conf").read_text())
+    return "now" if real["start"] is not None and real["start"] <= last else "later"
 
 
-def _prediction(sverify: Path, case: Path) -> str:
-    probe = _probe(case)
-    answer = json.loads(output(sverify, "fit", case / "out" / "snap", "--format", "json", "--user",
-                               probe["user"], "--", *shlex.split(probe["sbatch"])))
+def _prediction(sverify: Path, case: Path, probe: Job) -> str:
+    answer = json.loads(output(sverify, "fit", case / "out" / probe["name"], "--format", "json",
+                               "--user", probe["user"], "--", *shlex.split(probe["sbatch"])))
     if answer["cause"] == "refused":
         return "refused"
     return "now" if answer["starts"] == "now" else "later"
@@ -83,28 +95,29 @@ def _prediction(sverify: Path, case: Path) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m bench.fit", description=__doc__)
-    parser.add_argument("folder", type=Path, help="keeps each run, so that a second scoring is quick")
+    parser.add_argument("folder", type=Path, help="keeps each run, to be scored again")
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--cases", type=int, default=20)
     parser.add_argument("--sverify", type=Path, default=_BUILD / "sverify")
     parser.add_argument("--lab", type=Path, default=_BUILD / "lab" / "slurm-lab")
     options = parser.parse_args()
     tally: Counter[tuple[str, str]] = Counter()
-    for seed in range(options.first_seed, options.first_seed + options.count):
+    for seed in range(options.first_seed, options.first_seed + options.cases):
         try:
             case = _record(options, seed)
-            said, did = _prediction(options.sverify, case), _outcome(case)
+            for probe in _probes(case):
+                said, did = _prediction(options.sverify, case, probe), _outcome(case, probe)
+                tally[said, did] += 1
+                if said != did:
+                    print(f"{case.name} {probe['name']}: fit: {said}; Slurm: {did}", flush=True)
         except RunFailed as error:
             print(f"seed {seed}: {error}", file=sys.stderr)
             return 2
-        tally[said, did] += 1
-        if said != did:
-            print(f"{case.name}: fit says {said}; Slurm: {did}", flush=True)
     for (said, did), count in sorted(tally.items()):
         print(f"{count:4}  fit: {said:8} Slurm: {did}")
     right = sum(count for (said, did), count in tally.items() if said == did)
-    print(f"{right} of {options.count} right")
-    return 0 if right >= 0.98 * options.count else 1
+    print(f"{right} of {tally.total()} right")
+    return 0 if right >= 0.98 * tally.total() else 1
 
 
 if __name__ == "__main__":
