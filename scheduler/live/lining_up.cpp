@@ -29,7 +29,10 @@ void Loaded::set_priorities() {
     const LiveJob& given = source(job);
     if (job.entries.empty()) continue;
     job.accrue = given.accrue;
-    job.sized = !given.label.empty() && (purpose_ == Purpose::RunOn || job.role == Role::Probe);
+    // PRI-5: sizing a job costs a selection, and tells variants apart only where nodes are whole.
+    const bool whole =
+        job.role == Role::Probe && live_.jobs[subject_].request.exclusive == Exclusive::Node;
+    job.sized = !given.label.empty() && (purpose_ == Purpose::RunOn || whole);
     state.formula.assign(job, 0, state.fair_factors);
     if (id >= listed || given.priority.value_or(0) == 0) {
       unreported.push_back(&job);
@@ -117,11 +120,24 @@ void Loaded::link_dependencies(Job& job) {
   job.held |= linked.empty() && !given.dependencies.empty();
 }
 
+// From the top down, so that most join the queue at its end.
+void Loaded::enqueue_all(JobId count) {
+  std::vector<std::pair<Count, JobId>> order;
+  for (JobId id = 0; id < count; ++id) {
+    const Job& job = state.jobs[id];
+    if (source(job).phase == JobPhase::Pending)
+      order.emplace_back(job.entries.empty() ? 0 : -job.entries.front().priority, id);
+  }
+  std::sort(order.begin(), order.end());
+  for (const auto& [rank, id] : order) enqueue(state.jobs[id]);
+}
+
 void Loaded::enqueue(Job& job) {
   const LiveJob& given = source(job);
   job.phase = Phase::Pending;
   if (job.entries.empty()) return;
   const bool is_probe = job.role == Role::Probe;
+  job.sized |= is_probe && !given.label.empty();
   if (given.label.empty() || (is_probe && job.id != subject_)) {
     const Count tasks = std::max<Count>(given.request.array.size(), 1);
     if (const BoundLimit* const limit = state.ledger.stops_submission(job, tasks)) {
@@ -144,9 +160,9 @@ void Loaded::enqueue(Job& job) {
   if (!given.dependencies.empty() && !waits && !is_probe) job.begin = kNever;
   enter_pending(state, job);
   if (!is_probe && given.accrue > 0) return;
-  state.unaccrued.pop_back();  // jobs come in order of number
+  state.unaccrued.erase(std::ranges::lower_bound(state.unaccrued, job.number, {}, &Job::number));
   job.accrue = given.accrue;
-  job.accruing = !is_probe;
+  job.accruing = purpose_ == Purpose::RunOn;
   if (job.accruing) state.ledger.count_accruing(*job.entries.front().terms, 1);
 }
 

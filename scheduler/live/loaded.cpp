@@ -40,19 +40,10 @@ Loaded::Loaded(const sverify::Cluster& cluster, Purpose purpose, JobId subject,
   state.focus = subject == kNone ? kNone - 1 : subject;
   state.timeline.jobs.reserve(live_.jobs.size() + added.size() + 1);
   for (const std::vector<LiveJob>* list : {&live_.jobs, &added}) {
-    for (const LiveJob& listed : *list) {
-      Job& job = new_job(listed);
-      if (listed.phase == JobPhase::Pending) {
-        admit_pending(job);
-      } else if (listed.phase == JobPhase::Running || listed.phase == JobPhase::Suspended) {
-        admit_started(job);
-      } else {
-        job.phase = Phase::Finished;
-        job.succeeded = listed.state == "COMPLETED" || listed.state == "COMPLETING";
-      }
-    }
+    for (const LiveJob& given : *list) new_job(given);
   }
   const auto listed = static_cast<JobId>(state.jobs.size());
+  admit_all();
   if (purpose == Purpose::RunOn) link_arrays();
   state.open_books();
   seat_all();
@@ -63,9 +54,7 @@ Loaded::Loaded(const sverify::Cluster& cluster, Purpose purpose, JobId subject,
   }
   count_unseen_use();
   set_priorities();
-  for (JobId id = 0; id < listed; ++id) {
-    if (source(state.jobs[id]).phase == JobPhase::Pending) enqueue(state.jobs[id]);
-  }
+  enqueue_all(listed);
   if (purpose == Purpose::OneCycle) mark_followers();
 }
 
@@ -115,9 +104,30 @@ Job& Loaded::new_job(const LiveJob& source) {
   return job;
 }
 
+// One user's jobs together, since they share what is looked up for them.
+void Loaded::admit_all() {
+  std::vector<std::pair<std::size_t, JobId>> order;
+  order.reserve(state.jobs.size());
+  for (const Job& job : state.jobs)
+    order.emplace_back(std::hash<std::string>()(job.trace->user), job.id);
+  std::sort(order.begin(), order.end());
+  for (const auto& [user, id] : order) {
+    Job& job = state.jobs[id];
+    const LiveJob& given = source(job);
+    if (given.phase == JobPhase::Pending) {
+      admit_pending(job);
+    } else if (given.phase == JobPhase::Running || given.phase == JobPhase::Suspended) {
+      admit_started(job);
+    } else {
+      job.phase = Phase::Finished;
+      job.succeeded = given.state == "COMPLETED" || given.state == "COMPLETING";
+    }
+  }
+}
+
 void Loaded::admit_pending(Job& job) {
   const LiveJob& listed = source(job);
-  Request& request = traces_.back().request;
+  Request& request = traces_[job.id].request;
   const bool is_probe =
       purpose_ == Purpose::OneCycle && (job.id == subject_ || job.id >= std::ssize(live_.jobs));
   if (is_probe) {
@@ -136,7 +146,7 @@ void Loaded::admit_pending(Job& job) {
   if (!request.array.empty()) job.array = &job;
   if (purpose_ == Purpose::RunOn && !job.entries.empty() &&
       *job.entries.front().time_limit < kUnlimited) {
-    traces_.back().runtime = *job.entries.front().time_limit * kMinute;
+    traces_[job.id].runtime = *job.entries.front().time_limit * kMinute;
   }
 }
 
@@ -161,7 +171,7 @@ void Loaded::admit_started(Job& job) {
   entry.requested.resize(site.tres->size());
   entry.time_limit = {request.time.value_or(kUnlimited)};
   if (purpose_ == Purpose::RunOn && *entry.time_limit < kUnlimited)
-    traces_.back().runtime = *entry.time_limit * kMinute;
+    traces_[job.id].runtime = *entry.time_limit * kMinute;
   Submission submission{.time_limit = entry.time_limit};
   submission.entries.push_back(std::move(entry));
   state.admission.admit(job, state.record(job), std::move(submission));

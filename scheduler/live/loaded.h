@@ -37,6 +37,7 @@ class Loaded {
  private:
   const LiveJob& source(const Job& job) const;
   Job& new_job(const LiveJob& source);
+  void admit_all();
   void admit_pending(Job& job);
   void admit_started(Job& job);
   Job& new_stand_in(const std::string& owner);
@@ -50,6 +51,7 @@ class Loaded {
 
   void set_priorities();
   double unseen_priority(const Job& job) const;
+  void enqueue_all(JobId count);
   void enqueue(Job& job);
   void mark_followers();
 

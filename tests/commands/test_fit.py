@@ -34,7 +34,7 @@ class Samples(CommandTest):
             report = self.json("fit", sample)
             nodes = by_name(report)
             self.assertEqual(nodes["ga1"]["free"], {"cpus": 20, "memory_mb": 488000, "gpus": 1})
-            self.assertEqual((nodes["c06"]["free"]["cpus"], nodes["c06"]["usable"]["cpus"]), (32, 0))
+            self.assertEqual([nodes["c06"][key]["cpus"] for key in ("free", "usable")], [32, 0])
             self.assertIn("bad disk", nodes["c06"]["obstacle"])
             self.assertEqual(nodes["c04"]["planned_for"], 15)
             self.assertEqual(report["held_by_no_job"], [])
