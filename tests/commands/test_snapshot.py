@@ -118,6 +118,16 @@ class OnStandIns(CommandTest):
         _, summary = self.take(env | {"SLURM_TIME_FORMAT": "relative", "SQUEUE_USERS": "me"})
         self.assertEqual(summary["pending"], 8)
 
+    def test_an_answer_says_where_planning_stops(self):
+        node = "NodeName=n{} CPUAlloc=0 CPUTot=1 RealMemory=9 State=IDLE Partitions=p\n"
+        job = ("JobId={} JobName=x UserId=ann Priority=9 JobState=PENDING TimeLimit=10:00 "
+               "Partition=p NumNodes=1 NumCPUs=1\n")
+        for nodes, is_cut in ((10, False), (20_000, True)):
+            folder = self.folder({"nodes": "".join(map(node.format, range(nodes))),
+                                  "jobs": "".join(map(job.format, range(1, 200)))})
+            unseen = " ".join(self.json("why", 1, folder)["not_seen"])
+            self.assertEqual("backfill's plans" in unseen, is_cut)
+
     def test_overwrites_nothing(self):
         folder, env = self.folder({"notes": "mine"}), self.slurm()
         for target in (folder, folder / "notes"):
