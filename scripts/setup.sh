@@ -8,7 +8,7 @@ program_packages=(g++ cmake ninja-build pkg-config libz3-dev libboost-program-op
   libyaml-cpp-dev libdtl-dev libfmt-dev nlohmann-json3-dev git diffutils)
 test_packages=(catch2 python3 python3-yaml python3-jsonschema patch man-db dpkg-dev file)
 lint_packages=(clang-format-16 clang-tidy-16 flake8 mypy python3-typeshed shellcheck eslint
-  node-js-yaml)
+  node-chalk node-js-yaml node-strip-ansi node-text-table) # eslint only recommends these
 export program_packages test_packages lint_packages
 
 as_root() {
