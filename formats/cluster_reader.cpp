@@ -1,5 +1,6 @@
 #include "formats/cluster_reader.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "formats/accounting_reader.h"

@@ -1,4 +1,5 @@
 // What the columns of squeue and sprio mean (SHO-11).
+#include <algorithm>
 #include <set>
 #include <unordered_map>
 
