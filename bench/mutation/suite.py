@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 # Those that neither start Slurm or a browser nor install. Leaving tests out only lowers the score.
-PROGRAMS = ["scheduler", "encoder", "policies", "verifier"]
+PROGRAMS = ["scheduler", "encoder", "verifier"]
 NOT_SCRIPTS = ["accounting", "expectations", "inputs", "install", "misreadings", "page", "replay",
                "show", "usage"]
 RECORDED = "every recorded job"
