@@ -40,6 +40,13 @@ class Explain(CommandTest):
             with self.subTest(cause):
                 self.assertRegex(self.heading(cause), rf"\b{cause}\b.*\((cause|property)\)$")
 
+    def test_every_assumption(self):
+        names = set(re.findall(r'"([a-z]+(?:-[a-z]+)*): ', sources("policies", "verifier")))
+        self.assertIn("stays-first", names)
+        for name in names:
+            with self.subTest(name):
+                self.assertIn("(term)", self.sverify("explain", name).stdout)
+
     def test_every_rule_that_the_scheduler_or_a_finding_cites(self):
         rules = set(re.findall(r'"([A-Z]{2,4}-\d+)"', sources("scheduler", "policies")))
         self.assertIn("BF-7", rules)
