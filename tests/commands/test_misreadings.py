@@ -152,7 +152,7 @@ class Changes(CommandTest):
                 ("sacctmgr.txt", USERS + "modify user where qos=normal set MaxJobs={}\n", 1, 50,
                  "MaxJobs=50: added"),
                 ("slurm.conf", CONF + "PartitionName=q Nodes=n1 AllocNodes={}\n", "x", "y",
-                 "allocnodes x -> y"),
+                 "AllocNodes x -> y"),
                 ("job_submit.lua", "-- {}\n", "old", "new", "job_submit.lua: checksum")):
             sides = [self.folder({**base, name: text.format(value)}) for value in (old, new)]
             with self.subTest(message):
