@@ -93,6 +93,11 @@ bool stops_start(const Site& site, const EffectiveLimit& limit) {
   return !is_budget || *site.enforce.safe;
 }
 
+bool forgets_running_jobs(const Site& site, const EffectiveLimit& limit) {
+  return *site.select.type == SelectType::Linear && bound_of(limit.kind) == Bound::PoolSize &&
+         tres_name(site, limit).starts_with("gres/");
+}
+
 Count fewest_nodes(const Site& site, const Submitter& who) {
   if (lifts(site, who, &Qos::partition_min_nodes)) return 1;
   return std::max<Count>(*site.partitions[who.credentials.partition].min_nodes, 1);

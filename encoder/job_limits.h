@@ -30,6 +30,8 @@ Term breaks(LimitKind kind, Count value, const Term& amount, const Term& nodes,
 Term breaks(const FreeJob& job, const EffectiveLimit& limit, Measure measure, const Term& minutes);
 // A budget stops a job that would overdraw it only under `safe` (LIM-7).
 bool stops_start(const Site& site, const EffectiveLimit& limit);
+// select/linear tests each job against a limit on a pool's GRES, but adds none to the pool (DEM-9).
+bool forgets_running_jobs(const Site& site, const EffectiveLimit& limit);
 
 // SUB-7
 Count fewest_nodes(const Site& site, const Submitter& who);

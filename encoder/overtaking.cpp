@@ -33,9 +33,10 @@ bool shares_cores(const Site& site) {
 
 bool may_not_accrue(const Site& site, const Submitter& who) {
   return std::any_of(who.limits.begin(), who.limits.end(), [&](const EffectiveLimit& limit) {
-    const bool on_accrual =
-        limit.kind == LimitKind::GrpJobsAccrue || limit.kind == LimitKind::MaxJobsAccruePerAccount;
-    return on_accrual && is_shared(site, limit);
+    const bool on_accrual = limit.kind == LimitKind::GrpJobsAccrue ||
+                            limit.kind == LimitKind::MaxJobsAccruePerAccount ||
+                            limit.kind == LimitKind::MaxJobsAccruePerUser;
+    return on_accrual && (is_shared(site, limit) || limit.value == 0);
   });
 }
 
@@ -67,8 +68,9 @@ OvertakingProof::Facts OvertakingProof::facts_of(const Rivalry& rivalry) const {
                       *partition_of(site_, holder).exclusive_user || !workload_.no_owner_flags;
   const bool takes_holder = preempts(site_, victim, holder);
   const bool holder_exempt = takes_holder && *exempt_time(site_, holder.credentials) > 0;
+  const bool may_spare = *site_.preempt.min_exempt_priority < kUnlimited;  // PRE-5
   const bool takes_rival =
-      preempts(site_, victim, rival) && *exempt_time(site_, rival.credentials) == 0;
+      !may_spare && preempts(site_, victim, rival) && *exempt_time(site_, rival.credentials) == 0;
   // PRE-10: the victim has no claim on what it frees, so a slow or hidden kill can be undone.
   const bool kills_at_once = !owners && *grace_time(site_, rival.credentials) == 0;
 
@@ -78,7 +80,7 @@ OvertakingProof::Facts OvertakingProof::facts_of(const Rivalry& rivalry) const {
                                  (*site_.scheduler.bf_licenses && !site_.licenses.empty()) ||
                                  shares_nodes(site_, rival, site_.node_classes[rivalry.node_class]),
               .owners = owners,
-              .holder_yields = takes_holder && !holder_exempt,
+              .holder_yields = takes_holder && !holder_exempt && !may_spare,
               .holder_exempt = holder_exempt,
               .rival_yields = takes_rival && (horizon_ == Horizon::Once || kills_at_once),
               .age_may_stall = may_not_accrue(site_, victim),

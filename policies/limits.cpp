@@ -42,7 +42,7 @@ Term leaves_room(const FreeJob& job, const Submitter& who, const IntendedLimit& 
     const std::string tres = tres_name(job.site, limit);
     if (tres != intended.tres && !intended.tres.starts_with(tres + ":")) continue;
     const Term more = tres.empty() ? Term(1) : job.amount(tres, Measure::Tested);
-    conditions.push_back(used + more <= limit.value);
+    conditions.push_back(ite(forgets_running_jobs(job.site, limit), 0, used) + more <= limit.value);
   }
   return all_of(conditions);
 }
@@ -92,23 +92,10 @@ class Prover {
     std::stable_sort(
         proof.suspects.begin(), proof.suspects.end(),
         [&](const Suspect& a, const Suspect& b) { return effort_of(a) < effort_of(b); });
-    if (pools_gres_under_linear())
-      proof.gap = "select/linear does not record the GRES of running jobs against their limits";
     return !limits_.empty();
   }
 
  private:
-  // Seen on 22.05. Neither the encoding nor the reference scheduler has this fault.
-  bool pools_gres_under_linear() const {
-    const auto pools_gres = [](const IntendedLimit& entry) {
-      return is_pooled(entry.limit) && entry.tres.starts_with("gres/");
-    };
-    return *site_.select.type == SelectType::Linear &&
-           std::any_of(limits_.begin(), limits_.end(), [&](const auto& of_one) {
-             return std::any_of(of_one.second.begin(), of_one.second.end(), pools_gres);
-           });
-  }
-
   std::string profile(const Submitter& who) {
     std::vector<IntendedLimit> limits = intended_.of(who.credentials);
     if (limits.empty()) return {};
@@ -124,7 +111,8 @@ class Prover {
 
   int kind_of(const Submitter& who, const IntendedLimit& entry) const {
     const int ease = static_cast<int>(std::min<Count>(effort(entry.limit), 2));
-    const int cause = 2 * static_cast<int>(entry.state) + (entry.limit.tres == kMemory ? 1 : 0);
+    const int cause = 3 * static_cast<int>(entry.state) + (entry.limit.tres == kMemory ? 1 : 0) +
+                      (is_forgotten(site_, entry) ? 2 : 0);
     return (cause * 3 + static_cast<int>(severity_of(site_, who, entry))) * 3 + ease;
   }
 
@@ -191,8 +179,9 @@ class Limits : public Property {
           "meant-exceptions: A limit may be raised by a child association, by a QOS that the user "
           "was given for it, or by a QOS flag, and may be replaced by one that is no looser.",
           "budgets-hold: A limit on minutes of use that Slurm enforces is taken to hold.",
-          "per-node-average: MaxTRESPerNode bounds a job's average over its nodes, as Slurm tests "
-          "it; one node may get more."};
+          "per-node-average: MaxTRESPerNode bounds a job's average over its nodes, rounded down, "
+          "as "
+          "Slurm tests it; one node may get more."};
     }
     return proof;
   }

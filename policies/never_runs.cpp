@@ -154,6 +154,8 @@ class NeverRuns : public Property {
     prove_flagless(inquiry, proof);
     prove_partition_limits(inquiry, solver, proof);
     prove_accounting_limits(inquiry, solver, proof);
+    if (*inquiry.site.scheduler.sched_interval < 0 && !inquiry.site.scheduler.backfills())
+      proof.gap = "neither the main pass nor backfill runs, so no batch job ever starts";
     proof.assumptions = {
         "in-service: Partitions and nodes that are down or reserved come back.",
         "flags-on-purpose: A site that has no default partition, DefaultTime=0, a minimum size, an "

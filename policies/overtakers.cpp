@@ -5,6 +5,7 @@
 
 #include "model/preemption.h"
 #include "policies/gap_causes.h"
+#include "policies/uneven_charges.h"
 #include "policies/venues.h"
 
 namespace sverify {
@@ -266,9 +267,11 @@ std::vector<const Submitter*> lanes_of(const Inquiry& inquiry) {
   std::vector<const Submitter*> lanes;
   std::set<std::vector<Count>> seen;
   for (const Submitter* who : inquiry.population.kinds()) {
-    const auto shared_accrual = [&](const EffectiveLimit& limit) {
-      return limit.kind == LimitKind::GrpJobsAccrue ||
-             limit.kind == LimitKind::MaxJobsAccruePerAccount;
+    const auto stalls_age = [&](const EffectiveLimit& limit) {
+      if (limit.kind == LimitKind::MaxJobsAccruePerUser) return limit.value == 0;
+      return (limit.kind == LimitKind::GrpJobsAccrue ||
+              limit.kind == LimitKind::MaxJobsAccruePerAccount) &&
+             (is_shared(inquiry.site, limit) || limit.value == 0);
     };
     const std::vector<Count> profile = {
         who->credentials.partition,
@@ -277,7 +280,7 @@ std::vector<const Submitter*> lanes_of(const Inquiry& inquiry) {
         *who->longest,
         who->widest > 1,
         *who->reserve_threshold,
-        std::any_of(who->limits.begin(), who->limits.end(), shared_accrual)};
+        std::any_of(who->limits.begin(), who->limits.end(), stalls_age)};
     if (who->widest > 0 && *who->longest > 0 && seen.insert(profile).second) lanes.push_back(who);
   }
   return lanes;
@@ -301,8 +304,11 @@ Proof prove_no_overtaking(const Inquiry& inquiry, Solver& solver, Horizon horizo
                           const std::function<bool(const Submitter&)>& victims) {
   Prover prover(inquiry, solver, horizon);
   const std::vector<const Submitter*> kinds = inquiry.population.kinds();
+  UnevenCharges charges(inquiry.site);
   for (const Submitter* victim : kinds) {
-    if (victim->widest > 0 && (!victims || victims(*victim))) prover.on_limits(*victim);
+    if (victim->widest == 0 || (victims && !victims(*victim))) continue;
+    prover.on_limits(*victim);
+    charges.examine(*victim);
   }
   // A lane's first kind may be outside the selection while another of its kinds is inside.
   for (const Submitter* victim : victims ? kinds : prover.lanes()) {
@@ -313,6 +319,13 @@ Proof prove_no_overtaking(const Inquiry& inquiry, Solver& solver, Horizon horizo
 
   Proof& proof = prover.proof;
   proof.assumptions = assumptions_of(inquiry, horizon);
+  charges.add_to(proof);
+  const auto rank_differently = [](const Submitter* one, const Submitter* other) {
+    return one->fixed_priority != other->fixed_priority;
+  };
+  // A job that must rank above the victim is no rival, unless its user lowers it (PRI-10).
+  if (std::ranges::adjacent_find(kinds, rank_differently) != kinds.end())
+    proof.assumptions.emplace_back("no-nice: nobody changes a job's priority by hand");
   proof.missing = missing_data(inquiry.given);
   if (prover.lanes().empty()) proof.not_applicable = "no partition takes jobs from ordinary users";
   if (suspends(inquiry, prover.lanes()))

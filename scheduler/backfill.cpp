@@ -198,7 +198,7 @@ class Cycle {
       return drop(entry, "BF-17");
     }
     if (!*settings_.assoc_limit_stop &&
-        !passes_limits_before_selection(state_, entry, least_time_limit(entry), Pass::Backfill)) {
+        !passes_limits_before_selection(state_, entry, *entry.time_limit, Pass::Backfill)) {
       return drop(entry, "BF-12");
     }
     if (const Setting<Count>* const cap = quota_.take(entry))

@@ -219,8 +219,8 @@ bool Ledger::exceeds(const BoundLimit& limit, const Proposal& proposal, const Pa
   if (counts_tres(limit.kind)) return exceeds_count(limit, proposal);
   const Count amount = proposal.charge[limit.tres];
   const auto value = static_cast<double>(limit.value);
-  const double minutes = static_cast<double>(amount) * static_cast<double>(proposal.time_limit) *
-                         proposal.entry.terms->usage_factor;
+  // LIM-10: UsageFactor scales what a job is charged once it runs, not what it is tested with.
+  const double minutes = static_cast<double>(amount) * static_cast<double>(proposal.time_limit);
   switch (limit.kind) {
     case GrpTresMins: {
       const double used = whole_minutes(past.seconds(limit.pool_id, limit.tres));

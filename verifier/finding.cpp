@@ -97,6 +97,13 @@ void list_workload(const Workload& workload, std::vector<std::string>& assumptio
   if (!workload.interactive) assumptions.emplace_back("batch-only: nobody uses srun or salloc");
 }
 
+bool has_closed_parts(const Site& site) {
+  const auto is_down = [](const NodeClass& node) { return !*node.available; };
+  const auto is_closed = [](const Partition& each) { return *each.state != PartitionState::Up; };
+  return std::ranges::any_of(site.node_classes, is_down) ||
+         std::ranges::any_of(site.partitions, is_closed);
+}
+
 // A setting that the site's release does not have cannot be blamed for being absent.
 bool is_unknown_to(Release release, const Location& location) {
   const conf::Key* key = conf::find_key(conf::Scope::SchedulerParameters, location.setting);
@@ -190,6 +197,9 @@ std::vector<PropertyResult> make_results(const Ladder& ladder) {
   }
   const std::string unsaved = unsaved_settings(ladder.inquiry.given);
   for (PropertyResult& result : results) {
+    if (has_closed_parts(ladder.inquiry.given))
+      result.assumptions.emplace_back(
+          "as-it-stands: nodes and partitions that are out of service are left out");
     list_workload(ladder.options.workload, result.assumptions);
     if (unsaved.empty() || result.verdict == Verdict::Violated) continue;
     result.verdict = Verdict::Unknown;

@@ -133,6 +133,8 @@ Remedy enforce(const char* option, const char* cost) {
 }  // namespace
 
 Severity severity_of(const Site& site, const Submitter& who, const IntendedLimit& intended) {
+  // It was seen on one release only.
+  if (is_forgotten(site, intended)) return Severity::Warning;
   if (intended.state != LimitState::Replaced) return Severity::Error;
   return may_be_an_exception(site, who, intended) ? Severity::Note : Severity::Warning;
 }
@@ -149,6 +151,10 @@ Cause cause_of(const Site& site, const Submitter& who, const IntendedLimit& inte
     case LimitState::InForce:
       if (intended.limit.tres == kMemory) {
         blame("untracked-memory", "SEL-2", site.select.unit.origin, "SelectTypeParameters");
+        break;
+      }
+      if (is_forgotten(site, intended)) {
+        blame("uncounted-gres", "DEM-9", site.select.type.origin, "SelectType");
         break;
       }
       cause.id = "untyped-request";
@@ -187,6 +193,12 @@ Wording wording_of(const Site& site, const Submitter& who, const IntendedLimit& 
                             "charged none against {}.",
                             written)};
       }
+      if (is_forgotten(site, intended)) {
+        return {"limits on GRES do not count the jobs that run",
+                fmt::format("select/linear, as seen on 22.05, tests each job alone against {}, and "
+                            "records no GRES for it once it runs.",
+                            written)};
+      }
       return {fmt::format("a job that names no type gets past {}", key),
               fmt::format("{} is tested only on requests that name the type. Any other request is "
                           "given the same devices.",
@@ -220,6 +232,7 @@ std::vector<Remedy> remedies_for(const Inquiry& inquiry, const IntendedLimit& in
   switch (intended.state) {
     case LimitState::InForce:
       if (intended.limit.tres == kMemory) return {track_memory(inquiry.site)};
+      if (is_forgotten(inquiry.site, intended)) return {};
       return with_edits({limit_all_types(inquiry, intended)});
     case LimitState::NotEnforced:
       return {enforce("limits", "every user then needs an association")};

@@ -117,6 +117,10 @@ Credentials proper_credentials(const Site& site, const Credentials& credentials)
           credentials.association};
 }
 
+bool is_forgotten(const Site& site, const IntendedLimit& intended) {
+  return intended.state == LimitState::InForce && forgets_running_jobs(site, intended.limit);
+}
+
 std::string owner_of(const Site& site, const EffectiveLimit& limit) {
   if (limit.qos != kNone) return "QOS " + site.accounting.qos[limit.qos].name;
   const Association& row = site.accounting.associations[limit.association];

@@ -46,6 +46,8 @@ class IntendedLimits {
 
 // The job's own, or with a QOS that its user was not given, those of the default QOS.
 Credentials proper_credentials(const Site& site, const Credentials& credentials);
+// It is in force, but running jobs do not count against it.
+bool is_forgotten(const Site& site, const IntendedLimit& intended);
 // "QOS normal", "account lab", "user ann"
 std::string owner_of(const Site& site, const EffectiveLimit& limit);
 

@@ -80,6 +80,9 @@ class Search {
                       width);
     solver_.require(job.exact && escapes(job, intended_) && goes_over(job, copies) &&
                     run_together(job, copies));
+    // A node's other devices count against no one.
+    if (is_forgotten(site_, intended_))
+      solver_.require(job.amount(intended_.tres, Measure::Requested) == held(job, intended_));
     const bool stray = intended_.state == LimitState::OfOwnQos;
     const bool uncounted = intended_.state == LimitState::InForce;
     solver_.require(may_run(job, who_, time_limit(), stray || uncounted ? 1 : copies));
@@ -145,7 +148,8 @@ Term held(const FreeJob& job, const IntendedLimit& intended) {
 }
 
 Term escapes(const FreeJob& job, const IntendedLimit& intended) {
-  return intended.state != LimitState::InForce || job.uncounted(intended.tres) > 0;
+  return intended.state != LimitState::InForce || is_forgotten(job.site, intended) ||
+         job.uncounted(intended.tres) > 0;
 }
 
 IntendedLimit intended_of(const Site& site, const Suspect& suspect) {

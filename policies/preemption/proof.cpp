@@ -7,6 +7,7 @@
 #include "encoder/priority.h"
 #include "encoder/rules.h"
 #include "policies/preemption/parts.h"
+#include "policies/queue_cycles.h"
 
 namespace sverify::preemption {
 namespace {
@@ -31,7 +32,11 @@ bool has_twin(const Site& site, const EffectiveLimit& limit, const Submitter& ho
 class Prover {
  public:
   Prover(const Inquiry& inquiry, Solver& solver)
-      : contests_(inquiry), site_(inquiry.site), solver_(solver), suspects_(proof_) {}
+      : contests_(inquiry),
+        site_(inquiry.site),
+        solver_(solver),
+        suspects_(proof_),
+        cycles_(site_, inquiry.population.kinds()) {}
 
   Proof run() {
     if (!contests_.open(proof_)) return proof_;
@@ -279,13 +284,18 @@ class Prover {
     for (const Group& rival : contests_.groups) {
       if (contests.empty() || !wanted(Fault::Outranked, Severity::Warning)) return;
       if (contests_.intent.is_peer(rival.credentials(), preemptor.credentials()) ||
-          contests_.common_classes(rival, preemptor).empty() ||
-          !contests_.may_outrank(solver_, rival, preemptor))
+          contests_.common_classes(rival, preemptor).empty())
         continue;
+      const bool outranks = contests_.may_outrank(solver_, rival, preemptor);
+      if (!outranks && !cycles_.may_be_carried_before(rival.who(), preemptor.who())) continue;
       const auto beyond = std::find_if(contests.begin(), contests.end(), [&](const Contest* each) {
         return !always_preempts(site_, rival.credentials(), each->holder->credentials());
       });
       if (beyond == contests.end()) continue;
+      if (!outranks) {
+        proof_.gap = kCarriedPast;
+        continue;
+      }
       suspect(Fault::Outranked, Severity::Warning,
               contests_.cast({preemptor.weakest, &(*beyond)->holder->who(), rival.strongest}),
               (*beyond)->classes->front());
@@ -305,7 +315,10 @@ class Prover {
       all.emplace_back(
           "same-charge: limits charge a preemptor alike on any nodes, and no budget of minutes "
           "runs out");
-
+    if (*site_.scheduler.sched_max_job_start > 0 || *site_.scheduler.sched_interval < 0)
+      all.emplace_back(
+          "within-reach: a pass gets to the preemptor, despite sched_max_job_start or "
+          "sched_interval=-1");
     if (suspends_by_qos_)
       all.emplace_back("one-suspension: a job that has suspended others need not be suspended");
   }
@@ -315,6 +328,7 @@ class Prover {
   Solver& solver_;
   Proof proof_;
   Suspects suspects_;
+  QueueCycles cycles_;
   TresVector cluster_;
 
   bool suspends_by_qos_ = false;

@@ -14,6 +14,20 @@ namespace {
 
 using Per = Promise::Per;
 
+std::string why_unbounded(const Evidence& evidence, const Resource& resource) {
+  const Site& site = evidence.site;
+  const auto skips_threads = [](const TraceJob& job) { return job.request.threads_per_core == 1; };
+  if (std::ranges::any_of(evidence.trace.jobs, skips_threads))
+    return "MaxCPUsPerNode counts the threads that a job uses, and the job holds whole cores.";
+  if (!*site.enforce.limits)
+    return "no accounting limit applies, since AccountingStorageEnforce lacks `limits`.";
+  if (resource.kind == Resource::Kind::Gres && *site.select.type == SelectType::Linear)
+    return "no limit stops them sooner. select/linear, as seen on 22.05, does not count the GRES "
+           "of running jobs against any.";
+  return "no limit stops them sooner. A limit counts within its own QOS or association, and the "
+         "first QOS that sets it replaces the others.";
+}
+
 class HoldingPromise : public PromiseProperty {
  public:
   HoldingPromise(const Promise& promise, Amount amount)
@@ -28,6 +42,9 @@ class HoldingPromise : public PromiseProperty {
             ? "free-is-unallocated: an amount counts as free even on a node that a job takes whole "
               "or owns with --exclusive"
             : "time-is-the-limit: a job's time is its time limit, without OverTimeLimit");
+    if (quota.resource.kind == Resource::Kind::Submitted)
+      proof.assumptions.emplace_back(
+          "able-to-run: a job that is accepted and can never start does not count as submitted");
     // SEL-8
     for (const Partition& partition : inquiry.site.partitions) {
       const std::vector<NodeClassId>& classes = *partition.classes;
@@ -69,11 +86,7 @@ class HoldingPromise : public PromiseProperty {
     const JobRecord& job = evidence.timeline.jobs[evidence.harm.victim];
     const std::string promised = resource.words(amount_.value);
     const std::string held = resource.words(evidence.harm.amount);
-    const bool unenforced = !*evidence.site.enforce.limits;
-    const std::string why =
-        unenforced ? "no accounting limit applies, since AccountingStorageEnforce lacks `limits`."
-                   : "no limit stops them sooner. A limit counts within its own QOS or "
-                     "association, and the first QOS that sets it replaces the others.";
+    const std::string why = why_unbounded(evidence, resource);
     if (quota.keeps_free) {
       const Count left = std::max<Count>(quota.most + amount_.value - evidence.harm.amount, 0);
       return {fmt::format("other jobs leave {} free, below the promised {}", resource.words(left),

@@ -10,6 +10,7 @@
 #include "policies/promises/forms.h"
 #include "policies/promises/passing.h"
 #include "policies/promises/ranking.h"
+#include "policies/queue_cycles.h"
 
 namespace sverify::promises {
 namespace {
@@ -71,11 +72,15 @@ class Outranks : public PromiseProperty {
     const Site& site = inquiry.site;
     Proof proof{.assumptions = {kOrdinaryJobs, "no-nice: nobody changes a job's priority by hand"}};
     Ranking ranking(site, solver);
+    QueueCycles cycles(site, inquiry.population.kinds());
     const Submitters others =
         distinct(kinds_in(site, inquiry.population, promise_.others, &promise_.jobs));
     for (const Submitter* who : distinct(kinds_in(site, inquiry.population, promise_.jobs))) {
       for (const Submitter* other : others) {
-        if (!ranking.may_stand_before(*other, *who)) continue;
+        if (!ranking.may_stand_before(*other, *who)) {
+          if (cycles.may_be_carried_before(*other, *who)) proof.gap = kCarriedPast;
+          continue;
+        }
         const NodeClassId shared = common_class(site, *who, *other);
         add(proof, {.cause = outranked_cause(site, *other, *who),
                     .parties = cast(inquiry, promise_, {who, other}),
@@ -139,7 +144,7 @@ class Outranks : public PromiseProperty {
                 !selects(promise_.jobs, scene, other), !stage.fits_beside(promised, running),
                 !stage.fits_beside(other, running)}));
     // A scene gives all users the same fair share, so where that counts the run decides.
-    const Term passes = outranks(scene, other, age, promised, 0);
+    const Term passes = tries_oldest_first(scene.site) || outranks(scene, other, age, promised, 0);
     *scene.site.priority.weight_fairshare > 0 ? solver.prefer(passes) : solver.require(passes);
     bool confirmed = false;
     stage.play([&] { return confirmed = offer(script(stage, age)); });

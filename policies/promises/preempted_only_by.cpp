@@ -91,6 +91,23 @@ PreemptMode mode_carried_out(const Site& site, const Credentials& holder) {
   return mode == PreemptMode::Requeue && !*site.preempt.job_requeue ? PreemptMode::Cancel : mode;
 }
 
+// PRE-11, PRE-12: under preempt/qos a job that suspends another gets a row of its own, and there it
+// overlaps any job of its partition.
+bool may_take_turns(const Site& site, PartitionId partition, const Submitters& all) {
+  const OverSubscribe& sharing = *site.partitions[partition].over_subscribe;
+  if (!*site.preempt.gang || sharing.rows > 1) return *site.preempt.gang;
+  if (*site.preempt.type != PreemptType::Qos || sharing.mode != OverSubscribe::Mode::Force)
+    return false;
+  return std::ranges::any_of(all, [&](const Submitter* preemptor) {
+    const auto is_suspended = [&](const Submitter* holder) {
+      return *preempt_mode(site, holder->credentials) == PreemptMode::Suspend &&
+             may_preempt(site, preemptor->credentials, holder->credentials) != MayPreempt::No;
+    };
+    return preemptor->credentials.partition == partition &&
+           std::ranges::any_of(neighbours(site, *preemptor, all), is_suspended);
+  });
+}
+
 Cause cause_for(const Site& site, Breach breach, const Credentials& holder,
                 const Credentials& preemptor) {
   const Origin permission = preemption::permission(site, preemptor);
@@ -121,6 +138,8 @@ class PreemptedOnlyBy : public PromiseProperty {
     Proof proof{.assumptions = {kOrdinaryJobs}};
     if (promise_.mode == PreemptMode::Requeue)
       proof.assumptions.emplace_back("requeueable: the job is a batch job without --no-requeue");
+    if (promise_.mode == PreemptMode::Cancel && !*site.preempt.job_requeue)
+      proof.assumptions.emplace_back("no-requeue-flag: the job does not ask for --requeue");
     if (*site.preempt.type == PreemptType::Qos) proof.missing = missing_qos(inquiry.given);
     const Submitters all = distinct(kinds_in(site, inquiry.population, everyone()));
     const Submitters strangers =
@@ -130,8 +149,7 @@ class PreemptedOnlyBy : public PromiseProperty {
         examine(inquiry, {who, other}, true, solver, proof);
       for (const Submitter* other : neighbours(site, *who, all))
         examine(inquiry, {who, other}, false, solver, proof);
-      if (*site.preempt.gang &&
-          site.partitions[who->credentials.partition].over_subscribe->rows > 1)
+      if (may_take_turns(site, who->credentials.partition, all))
         proof.gap = "the gang scheduler may suspend it in turn with the jobs of its partition";
     }
     // The terms of a preemption that should not happen at all say nothing new.

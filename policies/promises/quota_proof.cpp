@@ -51,7 +51,9 @@ Count most_on(const Quota& quota, PartitionId partition, const NodeClass& node) 
   const bool by_socket =
       demand_of(site, {.partition = partition}, {}).unit == AllocationUnit::Socket;
   const Count unit = node.cpus_per_core() * (by_socket ? node.cores_per_socket : 1);
-  return std::min(quota.resource.on(node), ceil_div(cap, unit) * unit);
+  // And on the threads that the job uses: with one of each core, it holds that many cores.
+  const Count held = kind == Kind::Cpus ? times(cap, node.cpus_per_core()) : cap;
+  return std::min(quota.resource.on(node), ceil_div(held, unit) * unit);
 }
 
 struct Cap {
@@ -98,7 +100,7 @@ Lane lane_of(const Quota& quota, const Submitter& who) {
   }
   if (resource.is_physical()) lane.each = times(of_own_node, who.widest);
   for (const EffectiveLimit& limit : who.limits) {
-    const Bound bound = bound_of(limit.kind);
+    const Bound bound = forgets_running_jobs(site, limit) ? Bound::JobSize : bound_of(limit.kind);
     const bool on_jobs = bound == Bound::SubmittedJobs ||
                          (bound == Bound::RunningJobs && resource.kind != Kind::Submitted);
     const Count value = on_jobs ? limit.value : in_units(quota, limit, of_any_node);

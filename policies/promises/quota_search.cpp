@@ -52,11 +52,24 @@ std::vector<Shape> shapes_on(const Quota& quota, const Submitter& who, NodeClass
       if (resource.kind == Kind::Cpus && amount > 1) request.cpus_per_task = amount;
     });
   }
+  // SEL-7: the cap counts the threads that a job uses, and it holds whole cores.
+  const Count cap = *quota.site.partitions[who.credentials.partition].max_cpus_per_node;
+  if (resource.kind == Kind::Cpus && cap < all && node.cpus_per_core() > 1) {
+    extra.emplace_back([cores = std::min(cap, node.usable_cores())](Request& request) {
+      request.cpus_per_task = cores;
+      request.threads_per_core = 1;
+    });
+  }
   for (const Count gpus : edges(quota.promise.jobs, &Selector::gpus, {0, node.gres_count("gpu")})) {
     if (gpus > 0)
       extra.emplace_back([gpus](Request& request) { request.gres = {{"gpu", "", gpus}}; });
   }
-  return shapes_for(quota.site, who, node_class, extra);
+  std::vector<Shape> shapes = shapes_for(quota.site, who, node_class, extra);
+  // DEM-9: select/linear hands out only the devices that are asked for.
+  if (resource.kind == Kind::Gres && *quota.site.select.type == SelectType::Linear && all > 0) {
+    for (Shape& shape : shapes) shape.request.gres = {{resource.gres, resource.type, all}};
+  }
+  return shapes;
 }
 
 class Flood {

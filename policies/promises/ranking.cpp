@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "encoder/preemption.h"
 #include "encoder/priority.h"
 #include "encoder/rules.h"
 #include "model/preemption.h"
@@ -15,7 +16,7 @@ bool Ranking::may_stand_before(const Submitter& rival, const Submitter& who) {
   constexpr Count kHighest = 0xffffffff;
   const MayPreempt theirs = may_preempt(site_, rival.credentials, who.credentials);
   const int rank = fixed_rank(site_, who, rival);
-  if (theirs == MayPreempt::Yes || rank < 0) return true;
+  if (theirs == MayPreempt::Yes || rank < 0 || tries_oldest_first(site_)) return true;
   if (theirs == MayPreempt::No && rank > 0) return false;
   if (!*site_.priority.multifactor) return true;
 
@@ -46,12 +47,18 @@ Cause outranked_cause(const Site& site, const Submitter& rival, const Submitter&
   Cause cause{.id = "outranked", .rules = {"ORD-3", "ORD-4"}};
   if (rival.credentials.partition != who.credentials.partition)
     cause.locations = {located(site, own.priority_tier.origin, "PriorityTier", own.origin)};
+  if (fixed_rank(site, who, rival) > 0) {
+    cause.rules = {"MAIN-12"};
+    add_written(cause.locations, {site.scheduler.backfill.origin, priority.multifactor.origin});
+  }
   if (fixed_rank(site, who, rival) == 0 && *priority.multifactor)
     add_written(cause.locations, {priority.weight_age.origin, priority.weight_fairshare.origin});
   return cause;
 }
 
 std::string outranked_why(const Site& site, const Submitter& rival, const Submitter& who) {
+  if (tries_oldest_first(site))
+    return "sched/builtin with priority/basic tries jobs in order of submission alone.";
   if (fixed_rank(site, who, rival) != 0)
     return "the other job has the higher PriorityTier, or may preempt this one.";
   if (!*site.priority.multifactor)

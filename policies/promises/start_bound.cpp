@@ -11,6 +11,8 @@
 #include "policies/promises/forms.h"
 #include "policies/promises/passing.h"
 #include "policies/promises/ranking.h"
+#include "policies/queue_cycles.h"
+#include "policies/uneven_charges.h"
 #include "policies/watch.h"
 
 namespace sverify::promises {
@@ -22,6 +24,15 @@ constexpr Seconds kSweep = 30;
 Workload batch_only(Workload workload) {
   workload.interactive = false;
   return workload;
+}
+
+// BF-7: a start that is planned in the window's last bf_resolution holds no nodes, so until the
+// window has moved on, a new job can take the place of this holder.
+Seconds slip_at_window_end(const Site& site, const Submitter& holder) {
+  const SchedulerSettings& settings = site.scheduler;
+  if (!settings.backfills()) return 0;
+  const Minutes spare = std::max<Minutes>(*settings.bf_window - *holder.longest, 0);
+  return std::max<Seconds>(*settings.bf_resolution - spare * kMinute, 0);
 }
 
 class Prover {
@@ -38,6 +49,7 @@ class Prover {
         outside_kinds_(kinds_in(site_, inquiry.population, everyone(), &promise.jobs)),
         all_(distinct(kinds_in(site_, inquiry.population, everyone()))),
         ranking_(site_, solver),
+        cycles_(site_, all_),
         by_outsiders_(site_, inquiry.workload, solver, Horizon::Once),
         by_peers_(site_, batch_only(inquiry.workload), solver, Horizon::Once) {}
 
@@ -47,7 +59,12 @@ class Prover {
     for (const Submitter* who : own)
       examine(*who, neighbours(site_, *who, outsiders),
               *promise_.own_jobs_leave_room ? Submitters{} : neighbours(site_, *who, own));
-    for (const Submitter* who : own_kinds_) check_limits(*who);
+    UnevenCharges charges(site_);
+    for (const Submitter* who : own_kinds_) {
+      check_limits(*who);
+      charges.examine(*who);
+    }
+    charges.add_to(proof_);
     if (*site_.scheduler.sched_interval < 0 ||
         (*site_.scheduler.bf_licenses && !site_.licenses.empty()))
       proof_.gap = "the main pass may not get as far as a promised job";
@@ -89,6 +106,8 @@ class Prover {
       if (ranking_.may_stand_before(*rival, who))
         proof_.suspects.push_back(
             suspect(kOutranked, outranked_cause(site_, *rival, who), who, *rival));
+      else if (cycles_.may_be_carried_before(*rival, who))
+        proof_.gap = kCarriedPast;
     }
     const auto found = [&](Gap gap, const Rivalry& rivalry) { add_passing(gap, rivalry); };
     if (!find_passings(site_, by_outsiders_, who, outsiders, holders, found) ||
@@ -107,7 +126,10 @@ class Prover {
     Seconds closing = 2 * scheduling_cycle(site_);
     Seconds late = 0;
     for (const Submitter* holder : near) late = std::max(late, overrun(site_, *holder));
+    Seconds slip = 0;
     for (const Submitter* holder : holders) {
+      if (!preempts(site_, who, *holder) || *exempt_time(site_, holder->credentials) > 0)
+        slip = std::max(slip, slip_at_window_end(site_, *holder));
       if (preempts(site_, who, *holder))
         closing = std::max(closing, std::min(*grace_time(site_, holder->credentials), kYear) +
                                         preemption::latency(site_));
@@ -116,7 +138,7 @@ class Prover {
     for (const Submitter* holder : holders) {
       const bool yields = preempts(site_, who, *holder);
       if (yields) check_preemption(who, *holder, near);
-      const Seconds ends = std::min(*holder->longest * kMinute, kYear) + late + kSweep;
+      const Seconds ends = std::min(*holder->longest * kMinute, kYear) + late + slip + kSweep;
       const Seconds lasts = yields ? std::min(*exempt_time(site_, holder->credentials), ends)
                                    : ends + *site_.kill_wait;
       if (lasts > 0 && !suspension_gap_.empty()) proof_.gap = suspension_gap_;
@@ -235,6 +257,8 @@ class Prover {
                    : "first-in-queue: the wait counts while the user's own jobs leave room, and no "
                      "other promised job waits ahead, starts from ahead or starts by srun");
     all.insert(all.end(), {kOrdinaryJobs, "no-nice: nobody changes a job's priority by hand"});
+    if (*site_.scheduler.sched_max_job_start > 0)
+      all.emplace_back("within-reach: jobs on other nodes do not use up sched_max_job_start");
     if (!site_.licenses.empty()) all.emplace_back("no-licenses: the job asks for no licence");
     if (*site_.preempt.type != PreemptType::None)
       all.emplace_back(
@@ -252,6 +276,7 @@ class Prover {
   const Submitters all_;
   const Named named_ = PolicyFile{.promises = {promise_}}.named();
   Ranking ranking_;
+  QueueCycles cycles_;
   OvertakingProof by_outsiders_;
   OvertakingProof by_peers_;  // whose interactive starts are in the small print
   Seconds bound_ = 0;

@@ -130,8 +130,8 @@ class Check(CommandTest):
     def test_what_rounding_or_an_owner_takes_is_not_kept_free(self):
         conf = CONF + "NodeName=m Sockets=1 CoresPerSocket=4 ThreadsPerCore=2\n"
         conf += "PartitionName=q Nodes=m\nPartitionName=p Nodes=m Default=YES MaxCPUsPerNode="
-        for guest, cpus, proved in [("3", 4, True), ("3", 5, False),
-                                    ("4 ExclusiveUser=YES", 4, False)]:
+        for guest, cpus, proved in [("3", 2, True), ("3", 3, False),
+                                    ("2 ExclusiveUser=YES", 4, False)]:
             policy = ("version: 1\npromises:\n"
                       f"  - {{name: x, jobs: {{partition: q}}, keeps_free: {{cpu: {cpus}}}}}\n")
             report = self.report(self.site(conf + guest + "\n", policy=policy), "--property", "x")

@@ -1,0 +1,246 @@
+"""Sites on which a trace breaks what a simpler proof would claim: each with its trace.
+
+The starts are those of a real slurmctld 22.05, unless a test names another release.
+"""
+
+import unittest
+
+from support import CommandTest
+
+HEAD = "ClusterName=c\nSlurmctldHost=h\nEnforcePartLimits=ALL\n"
+LINEAR = HEAD + "SelectType=select/linear\n"
+CORES = HEAD + "SelectType=select/cons_tres\nSelectTypeParameters=CR_Core\n"
+DATABASE = ("AccountingStorageType=accounting_storage/slurmdbd\n"
+            "AccountingStorageEnforce=limits,qos\n")
+BY_QOS = DATABASE + "PreemptType=preempt/qos\nPreemptMode=CANCEL\n"
+BY_AGE = "PriorityType=priority/multifactor\nPriorityWeightAge=1000\n"
+DEFER = "SchedulerParameters=defer\n"
+ONE = "PartitionName=a Nodes=ALL Default=YES MaxTime=30\n"
+TWO_NODES = "NodeName=n[1-2] CPUs=1\n"
+
+
+def users(*qos):
+    return (f"add account lab QOS={','.join(['normal', *qos])} DefaultQOS=normal\n"
+            "add user u1,u2,u3,u4,u5 Account=lab\n")
+
+
+def stream(flags):
+    """One-node jobs that keep two nodes from ever being free together."""
+    return [(130 * turn, "u1", 250, flags) for turn in range(8)]
+
+
+class ProofTest(CommandTest):
+    release = "22.05"
+
+    def report(self, name, conf, accounts=None):
+        """Of a built-in property, or of the promise with these terms."""
+        policy = f"version: 1\npromises: [{{name: p, {name}}}]\n" if ":" in name else None
+        return self.json("check", self.site(conf, accounts, policy=policy), "--property",
+                         "p" if policy else name, "--slurm-version", self.release, status=(0, 1))
+
+    def verdict(self, *site):
+        return self.report(*site)["results"][0]["verdict"]
+
+    def assumptions(self, *site):
+        result, = self.report(*site)["results"]
+        self.assertEqual(result["verdict"], "proved")
+        return [text.split(":")[0] for text in result["assumptions"]]
+
+    def fates(self, conf, accounts, jobs, until=1000):
+        """The simulated jobs, in the order given; each is (at, user, runtime, flags)."""
+        lines = [f'  - {{name: j{index}, at: {at}, user: {user}, runtime: {runtime}, '
+                 f'sbatch: "{flags}"}}\n'
+                 for (at, user, runtime, flags), index in sorted(zip(jobs, range(len(jobs))),
+                                                                 key=lambda job: job[0][0])]
+        case = self.site(conf, accounts, trace=f"until: {until}\njobs:\n" + "".join(lines))
+        run = self.json("simulate", case, "--slurm-version", self.release)
+        return sorted(run["jobs"], key=lambda job: int(job["name"][1:]))
+
+    def starts(self, *case, **options):
+        return [job["start"] for job in self.fates(*case, **options)]
+
+
+class QueueOrder(ProofTest):
+    LISTS = "add qos low\nadd qos high Preempt=low\n" + users("high", "low")
+    APART = LINEAR + BY_QOS + DEFER + BY_AGE + TWO_NODES + (
+        "PriorityMaxAge=60\nPartitionName=a Nodes=n1 AllowQos=low,high MaxTime=30\n"
+        "PartitionName=b Nodes=n2 Default=YES AllowQos=normal MaxTime=30\n")
+    CLAIMS = ("preemption", "jobs: {qos: high}, starts_within: 6m",
+              "jobs: {qos: high}, outranks: {qos: low}")
+
+    def test_a_job_on_other_nodes_puts_a_preemptable_one_before_its_preemptor(self):
+        jobs = [(0, "u1", 900, "-p a -q low -t 15"), (0, "u5", 1500, "-t 30"),
+                (70, "u2", 100, "-p a -q low"), (80, "u3", 100, "-t 10"),
+                (90, "u4", 100, "-p a -q high -t 20")]
+        self.assertEqual(self.starts(self.APART, self.LISTS, jobs)[-1], 900)
+        for claim in self.CLAIMS:
+            with self.subTest(claim):
+                self.assertEqual(self.verdict(claim, self.APART, self.LISTS), "bounded")
+
+    def test_priorities_that_agree_with_the_lists_prevent_that(self):
+        accounts = self.LISTS + "modify qos high set Priority=10\n"
+        for claim in self.CLAIMS:
+            with self.subTest(claim):
+                self.assertEqual(
+                    self.verdict(claim, self.APART + "PriorityWeightQOS=2000\n", accounts),
+                    "proved")
+
+    def test_builtin_with_basic_priority_goes_by_submission(self):
+        conf = CORES + BY_QOS + DEFER + "SchedulerType=sched/builtin\nNodeName=n1 CPUs=2\n" + ONE
+        accounts = "add qos high Preempt=normal\n" + users("high")
+        jobs = [(0, "u1", 1100, "-c2"), (10, "u2", 100, "-c2"), (60, "u3", 100, "-q high")]
+        self.assertEqual(self.starts(conf, accounts, jobs), [0, None, None])
+        terms = "jobs: {qos: high}, "
+        self.assertEqual(self.verdict(terms + "starts_within: 6m", conf, accounts), "bounded")
+        self.assertEqual(self.verdict(terms + "outranks: {qos: normal}", conf, accounts),
+                         "violated")
+
+    def test_a_pass_that_ends_early(self):
+        conf = self.APART.replace("defer", "defer,sched_max_job_start=1")
+        accounts = self.LISTS + "modify qos high set Priority=10\n"
+        for claim in self.CLAIMS[:2]:
+            self.assertIn("within-reach",
+                          self.assumptions(claim, conf + "PriorityWeightQOS=2000\n", accounts))
+
+
+class Overtaking(ProofTest):
+    WIDE = [(140, "u2", 60, "-N2 -t 5")]
+
+    def test_a_limit_that_the_larger_nodes_break(self):
+        nodes = DATABASE + DEFER + "NodeName=n[1-2] CPUs=2\nNodeName=b1 CPUs=8 Weight=5\n" + ONE
+        accounts = "modify qos normal set MaxTRESPerJob=cpu=4 Flags=DenyOnLimit\n" + users()
+        self.assertIsNone(self.starts(LINEAR + nodes, accounts, stream("-t 5") + self.WIDE)[-1])
+        for claim in ("starvation", "inversion", "jobs: all, starts_within: 40m",
+                      "jobs: all, not_passed_after: 1m"):
+            with self.subTest(claim):
+                self.assertEqual(self.verdict(claim, LINEAR + nodes, accounts), "bounded")
+        self.assertIn("same-charge", self.assumptions("starvation", CORES + nodes, accounts))
+        self.assertNotIn("same-charge", self.assumptions("starvation", LINEAR + nodes,
+                                                         accounts.replace("cpu=4", "cpu=12")))
+
+    def test_a_higher_job_that_is_lowered_by_hand(self):
+        conf = (LINEAR + DATABASE + BY_AGE + TWO_NODES + ONE
+                + "PriorityWeightQOS=10000\nSchedulerParameters=defer,bf_window=10\n")
+        accounts = ("modify qos normal set MaxWall=5\nadd qos long Priority=10 MaxTRES=node=1\n"
+                    + users("long"))
+        jobs = stream("-q long --nice=10000 -t 30") + self.WIDE
+        self.assertIsNone(self.starts(conf, accounts, jobs)[-1])
+        self.assertIn("no-nice", self.assumptions("starvation", conf, accounts))
+
+    def test_an_age_that_never_accrues(self):
+        conf = (LINEAR + DATABASE + BY_AGE + TWO_NODES + ONE + "PriorityMaxAge=5\n"
+                "PriorityCalcPeriod=1\nSchedulerParameters=defer,bf_min_prio_reserve=100\n")
+        accounts = "modify qos normal set MaxJobsAccruePerUser=0\n" + users()
+        self.assertIsNone(self.starts(conf, accounts, stream("-t 5") + self.WIDE)[-1])
+        self.assertNotEqual(self.verdict("starvation", conf, accounts), "proved")
+        self.assertEqual(self.verdict("starvation", conf, accounts.replace("=0", "=1")), "proved")
+
+    def test_jobs_that_their_priority_exempts_from_preemption(self):
+        self.release = "24.11"
+        conf = LINEAR + TWO_NODES + (
+            "PreemptType=preempt/partition_prio\nPreemptMode=CANCEL\nPriorityType=priority/basic\n"
+            "SchedulerParameters=defer,bf_window=10\nPartitionName=b Nodes=ALL PriorityTier=2 "
+            "MaxTime=5\nPartitionName=a Nodes=ALL Default=YES MaxTime=60 MaxNodes=1\n")
+        self.assertEqual(self.verdict("starvation", conf), "proved")
+        conf += "PreemptParameters=min_exempt_priority=1\n"
+        jobs = stream("-t 60") + [(140, "u2", 60, "-p b -N2 -t 5")]
+        self.assertIsNone(self.starts(conf, None, jobs)[-1])
+        for claim in ("starvation", "inversion"):
+            self.assertNotEqual(self.verdict(claim, conf), "proved")
+
+
+class StartsWithin(ProofTest):
+    def test_a_start_at_the_end_of_the_window_slips(self):
+        conf = (LINEAR + TWO_NODES + ONE
+                + "SchedulerParameters=defer,bf_window=30,bf_resolution=600\n")
+        jobs = [(0, "u1", 1790, "-t 30"), (60, "u2", 60, "-N2 -t 5"), (500, "u3", 1790, "-t 30")]
+        self.assertEqual(self.starts(conf, None, jobs, until=2600), [0, 2300, 510])
+        terms = "jobs: all, starts_within: 34m"
+        result, = self.report(terms, conf)["results"]
+        self.assertEqual((result["verdict"], result["best_bound"]), ("bounded", 43 * 60))
+        self.assertEqual(self.verdict(terms, conf.replace("window=30", "window=40")), "proved")
+
+
+class Holding(ProofTest):
+    def test_linear_does_not_count_the_gres_of_running_jobs(self):
+        conf = (LINEAR + DATABASE + "GresTypes=gpu\nAccountingStorageTRES=gres/gpu\n"
+                "NodeName=n[1-4] CPUs=2 Gres=gpu:1\n" + ONE)
+        accounts = "modify qos normal set MaxTRESPerUser=gres/gpu=1\n" + users()
+        self.assertEqual(self.starts(conf, accounts, [(0, "u1", 200, "--gres=gpu:1")] * 3), [0] * 3)
+        terms = "jobs: all, holds_at_most: {gres/gpu: 1}, per: "
+        self.assertEqual(self.verdict(terms + "user", conf, accounts), "violated")
+        self.assertEqual(self.verdict(terms + "job", conf, accounts), "proved")
+        finding, = self.report("limits", conf, accounts)["findings"]
+        self.assertEqual((finding["cause"], finding["severity"]), ("uncounted-gres", "warning"))
+        self.assertEqual(self.verdict("limits", conf, accounts.replace("PerUser", "PerJob")),
+                         "proved")
+
+    def test_the_cap_on_cpus_counts_only_the_threads_in_use(self):
+        conf = CORES + ("NodeName=n1 Sockets=2 CoresPerSocket=4 ThreadsPerCore=2\n"
+                        "PartitionName=a Nodes=ALL Default=YES MaxTime=60 MaxCPUsPerNode=6\n"
+                        "PartitionName=b Nodes=ALL MaxTime=60 PriorityTier=2\n")
+        jobs = [(0, "u1", 200, "-c6 --threads-per-core=1"), (30, "u2", 200, "-p b -c10")]
+        self.assertEqual(self.starts(conf, None, jobs, until=100), [0, None])
+        terms = "jobs: {partition: b}, keeps_free: "
+        self.assertEqual(self.verdict(terms + "{cpu: 10}", conf), "violated")
+        self.assertEqual(self.verdict(terms + "{cpu: 4}", conf), "proved")
+
+    def test_jobs_that_their_partition_bars_are_submitted_too(self):
+        conf = (CORES.replace("=ALL", "=NO") + DATABASE + TWO_NODES + ONE
+                + "PartitionName=debug Nodes=ALL AllowQos=debug MaxTime=5\n")
+        accounts = "add qos debug MaxSubmitJobsPerUser=1\n" + users("debug")
+        fates = self.fates(conf, accounts, [(0, "u1", 50, "-p debug")] * 2)
+        self.assertEqual([job["accepted"] for job in fates], [True, True])
+        terms = "jobs: {partition: debug}, per: user, holds_at_most: {submitted: 1}"
+        self.assertIn("able-to-run", self.assumptions(terms, conf, accounts))
+
+    def test_nodes_that_are_down_may_come_back(self):
+        conf = LINEAR + TWO_NODES + "NodeName=d1 CPUs=1 State=DOWN\n" + ONE
+        terms = "jobs: all, holds_at_most: {node: 2}"
+        self.assertIn("as-it-stands", self.assumptions(terms, conf))
+        self.assertEqual(self.verdict(terms, conf.replace(" State=DOWN", "")), "violated")
+
+
+class PreemptedOnlyBy(ProofTest):
+    def test_the_row_of_a_suspending_job_overlaps_any_other(self):
+        conf = (CORES + BY_QOS.replace("CANCEL", "SUSPEND,GANG") + "NodeName=n1 CPUs=4\n"
+                + ONE.replace("MaxTime", "OverSubscribe=FORCE:1 MaxTime"))
+        jobs = [(0, "u1", 400, "-c3"), (10, "u2", 400, "-q low"), (60, "u3", 200, "-q high -c4")]
+        self.assertEqual(self.fates(conf, QueueOrder.LISTS, jobs)[0]["preempted"], 7)
+        terms = "jobs: {qos: normal}, preempted_only_by: nobody"
+        self.assertEqual(self.verdict(terms, conf, QueueOrder.LISTS), "bounded")
+        self.assertEqual(
+            self.verdict(terms, conf.replace("SUSPEND,GANG", "CANCEL"), QueueOrder.LISTS), "proved")
+
+    def test_a_job_may_ask_to_be_requeued(self):
+        conf = CORES + ("PreemptType=preempt/partition_prio\nPreemptMode=REQUEUE\nJobRequeue=0\n"
+                        "NodeName=n1 CPUs=1\nPartitionName=b Nodes=ALL PriorityTier=2\n") + ONE
+        jobs = [(0, "u1", 400, "--requeue"), (30, "u2", 400, "-p b")]
+        self.assertEqual(self.fates(conf, None, jobs, until=100)[0]["state"], "PENDING")
+        terms = "jobs: {partition: a}, preempted_only_by: all, mode: cancel"
+        self.assertIn("no-requeue-flag", self.assumptions(terms, conf))
+
+
+class SingleJobs(ProofTest):
+    def test_without_a_scheduler_nothing_runs(self):
+        conf = (CORES + TWO_NODES + ONE
+                + "SchedulerType=sched/builtin\nSchedulerParameters=sched_interval=-1\n")
+        self.assertEqual(self.starts(conf, None, [(0, "u1", 50, "-t 5")]), [None])
+        for claim in ("never-runs", "jobs: all, can_run: true"):
+            self.assertEqual(self.verdict(claim, conf), "bounded")
+
+    def test_usage_factor_scales_only_running_jobs(self):
+        conf = CORES + DATABASE + "NodeName=n1 CPUs=16\n" + ONE.replace("30", "600")
+        accounts = ("modify qos normal set GrpTRESRunMins=cpu=100 UsageFactor=2\n"
+                    "add qos half GrpTRESRunMins=cpu=100 UsageFactor=0.5\n" + users("half"))
+        jobs = [(0, "u1", 200, "-t 30")] * 3 + [(0, "u1", 200, "-q half -t 150")]
+        self.assertEqual(self.starts(conf, accounts, jobs, until=70), [0, 0, None, None])
+
+    def test_time_min_does_not_get_a_job_under_max_wall(self):
+        conf = CORES + DATABASE + TWO_NODES + ONE
+        accounts = "modify qos normal set MaxWall=4\n" + users()
+        self.assertEqual(self.starts(conf, accounts, [(0, "u1", 50, "-t 20 --time-min 2")]), [None])
+
+
+if __name__ == "__main__":
+    unittest.main()
