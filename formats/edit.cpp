@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <tuple>
 
 #include "formats/accounting/forms.h"
 #include "formats/conf/conf_editor.h"
@@ -17,6 +19,8 @@
 namespace sverify {
 namespace {
 
+namespace fs = std::filesystem;
+
 // Holds the commands of a site that has no list of its own to add them to.
 constexpr const char* kLooseCommands = "sacctmgr commands";
 
@@ -25,15 +29,34 @@ bool is_accounting_edit(const Edit& edit) {
          edit.scope == Edit::Scope::User;
 }
 
-void check_text(const Edit& edit) {
-  const std::string text = edit.target + edit.key + edit.value.value_or("");
-  const auto is_unsafe = [&](char letter) {
-    const bool in_shell =
-        std::string_view(" '#$&();<>\\`|*?!").find(letter) != std::string_view::npos;
-    return static_cast<unsigned char>(letter) < ' ' || letter == '"' ||
-           (is_accounting_edit(edit) && in_shell);
+constexpr std::string_view kShellPunctuation = " '#$&();<>\\`|*?!";
+
+std::string name_word(std::string_view name) {
+  const bool is_plain = name.find_first_of(kShellPunctuation) == std::string_view::npos;
+  return is_plain ? std::string(name) : fmt::format("'{}'", name);
+}
+
+// sacctmgr takes quotes out of a name, so none can hold one.
+bool is_quotable_name(const Site& site, const Edit& edit) {
+  const auto is_named = [&](const Association& row) {
+    return edit.target == row.account || edit.target == row.user ||
+           edit.target == row.user + "/" + row.account;
   };
-  if (std::none_of(text.begin(), text.end(), is_unsafe)) return;
+  return edit.target.find_first_of("'\"") == std::string::npos &&
+         (site.accounting.find_qos(edit.target) != kNone ||
+          std::ranges::any_of(site.accounting.associations, is_named));
+}
+
+void check_text(const Site& site, const Edit& edit) {
+  const auto is_unsafe = [](char letter) {
+    return static_cast<unsigned char>(letter) < ' ' || letter == '"';
+  };
+  const std::string setting = edit.key + edit.value.value_or("");
+  const bool suits_shell =
+      !is_accounting_edit(edit) ||
+      (name_word(setting) == setting &&
+       (name_word(edit.target) == edit.target || is_quotable_name(site, edit)));
+  if (suits_shell && std::ranges::none_of(edit.target + setting, is_unsafe)) return;
   throw InputError(
       "", 0,
       fmt::format("the change to {} holds a character that cannot be written there",
@@ -47,14 +70,31 @@ std::string command_for(const Edit& edit, bool is_new) {
   const std::string value = edit.value.value_or(is_list ? "" : "-1");
   const std::string assignment = edit.key + "=" + (value.empty() ? "''" : value);
   if (edit.scope == Edit::Scope::Qos) {
-    return fmt::format(fmt::runtime(is_new ? "add qos {} {}" : "modify qos {} set {}"), edit.target,
-                       assignment);
+    return fmt::format(fmt::runtime(is_new ? "add qos {} {}" : "modify qos {} set {}"),
+                       name_word(edit.target), assignment);
   }
   if (edit.scope == Edit::Scope::Account)
-    return fmt::format("modify account {} set {}", edit.target, assignment);
+    return fmt::format("modify account {} set {}", name_word(edit.target), assignment);
   const std::vector<std::string_view> names = split(edit.target, '/');
-  return fmt::format("modify user {}{} set {}", names[0],
-                     names.size() > 1 ? fmt::format(" account={}", names[1]) : "", assignment);
+  return fmt::format("modify user {}{} set {}", name_word(names[0]),
+                     names.size() > 1 ? fmt::format(" account={}", name_word(names[1])) : "",
+                     assignment);
+}
+
+// A command after a closing `exit` or `quit` would never run.
+void add_command(TextFile& list, const std::string& command) {
+  std::size_t end = list.bytes.size();
+  for (const std::string_view line : lines_of(list)) {
+    const std::string_view text = trim(line.substr(0, line.find('#')));
+    if (text.empty()) continue;
+    const std::string_view verb = text.substr(0, text.find(' '));
+    const bool ends = same_word(verb, "exit") || same_word(verb, "quit");
+    end = ends ? static_cast<std::size_t>(line.data() - list.bytes.data()) : list.bytes.size();
+  }
+  const std::string rest = list.bytes.substr(end);
+  list.bytes.erase(end);
+  conf::append_line(list, command);
+  list.bytes += rest;
 }
 
 // The site's files, as they are changed.
@@ -73,7 +113,7 @@ class Draft {
   }
 
   void apply(const Edit& edit) {
-    check_text(edit);
+    check_text(site_, edit);
     if (!is_accounting_edit(edit)) return conf::edit_conf(edit, main_, site_.release, files_);
     const std::string name = lower(edit.target);
     const QosId qos = site_.accounting.find_qos(name);
@@ -85,8 +125,8 @@ class Draft {
     const std::string command = command_for(edit, first && qos == kNone);
     TextFile& list = command_list();
     const std::string prefix = calls_sacctmgr(list) ? "sacctmgr -i " : "";
-    if (unseen && name != "normal") conf::append_line(list, prefix + "add qos " + name);
-    conf::append_line(list, prefix + command);
+    if (unseen && name != "normal") add_command(list, prefix + "add qos " + name_word(name));
+    add_command(list, prefix + command);
     commands_.push_back("sacctmgr " + command);
   }
 
@@ -138,14 +178,29 @@ class Draft {
   }
 
   std::string patch() const {
-    std::string text;
+    // `patch` follows no symbolic link and leaves no folder, so it starts above all the real files.
+    std::error_code error;
+    const fs::path folder =
+        fs::weakly_canonical(fs::absolute(fs::path(sources_.folder.path()) / ".", error), error);
+    fs::path start = folder;
+    std::vector<std::tuple<fs::path, std::string_view, std::string_view>> changed;
     for (const TextFile& before : sources_.folder.loaded()) {
       if (before.name == kLooseCommands || (from_model() && !is_accounting(before.name))) continue;
       const auto after = std::find_if(files_.begin(), files_.end(), [&](const TextFile& file) {
         return file.name == before.name;
       });
-      text += unified_diff(before.name, before.bytes, after->bytes);
+      if (before.bytes == after->bytes) continue;
+      const fs::path real = fs::weakly_canonical(folder / before.name, error);
+      changed.emplace_back(error ? folder / before.name : real, before.bytes, after->bytes);
+      while (!error && is_outside(real.lexically_relative(start)))
+        start = (start / "..").lexically_normal();
     }
+    std::string text;
+    if (const fs::path up = start.lexically_relative(folder); up.string().starts_with(".."))
+      text = fmt::format("This changes a file outside the site's folder: use patch -p1 -d {}\n",
+                         up.string());
+    for (const auto& [path, before, after] : changed)
+      text += unified_diff(path.lexically_relative(start), before, after);
     return text;
   }
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "formats/strings.h"
 #include "report/check_report.h"
+#include "report/patch_lines.h"
 #include "report/story_table.h"
 #include "report/wording.h"
 
@@ -21,10 +21,7 @@ std::string fence_for(const std::string& text, std::size_t least) {
 
 std::string code_block(const std::string& language, const std::string& text) {
   std::string lines;
-  for (std::string_view line : split(text, '\n')) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    if (!line.empty()) lines += printable(line) + "\n";
-  }
+  for (const std::string& line : patch_lines(text)) lines += line + "\n";
   return fmt::format("{0}{1}\n{2}{0}\n\n", fence_for(lines, 3), language, lines);
 }
 

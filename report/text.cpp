@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "formats/strings.h"
 #include "report/chart.h"
+#include "report/patch_lines.h"
 #include "report/story_table.h"
 #include "report/wording.h"
 
@@ -54,13 +54,12 @@ std::string one_line(const Finding& finding, const Style& style) {
 
 std::string patch_text(const std::string& patch, const Style& style) {
   std::string text;
-  for (std::string_view line : split(patch, '\n')) {
-    if (line.empty()) continue;
-    if (line.ends_with('\r')) line.remove_suffix(1);
+  for (const std::string& line : patch_lines(patch)) {
     const Ink ink = line.starts_with('+')   ? Ink::Green
                     : line.starts_with('-') ? Ink::Red
                                             : Ink::Dim;
-    text += "       " + style.paint(ink, printable(line)) + "\n";
+    // `patch` takes an indented patch, but for its line on a missing newline.
+    text += (line.starts_with('\\') ? "" : "       ") + style.paint(ink, line) + "\n";
   }
   return text;
 }
