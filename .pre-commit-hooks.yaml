@@ -1,11 +1,12 @@
-# Both need sverify on PATH. docs/ci.md shows how to use them.
+# Both need sverify on PATH. docs/ci.md shows how to use them. They run on every commit: an Include or
+# --accounting can name any file, and pre-commit's `files` never matches one that is deleted.
 - id: sverify-diff
   name: sverify diff
   description: Refuses a commit that adds a scheduling finding.
   language: system
   entry: sverify diff
   args: ['git:HEAD', '.']
-  files: &site-files (\.conf|\.cfg|(^|/)((sacctmgr|pbsnodes|qmgr)[^/]*|nodes|scontrol\.txt|groups\.txt|sverify\.yaml))$
+  always_run: true
   pass_filenames: false
 - id: sverify-check
   name: sverify check
@@ -13,5 +14,5 @@
   language: system
   entry: sverify check
   args: ['.']
-  files: *site-files
+  always_run: true
   pass_filenames: false

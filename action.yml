@@ -8,7 +8,7 @@ inputs:
     description: The git revision to compare with. If it is empty, the whole site is checked.
     default: ${{ github.event.pull_request.base.sha }}
   options:
-    description: More options for sverify, separated by spaces.
+    description: More options for sverify, separated by spaces or lines.
     default: ''
   sarif:
     description: Where to write the findings as SARIF.

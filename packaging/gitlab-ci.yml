@@ -6,13 +6,14 @@ sverify:
   variables:
     GIT_DEPTH: "0"
     SITE: .
+    SLURM: "24.05"
   before_script:
     - apt-get update && apt-get install -y --no-install-recommends git ca-certificates
     - git clone --depth 1 "$SVERIFY_REPOSITORY" /opt/sverify
     - ln -s /opt/sverify/scripts/run /usr/local/bin/sverify
   script:
-    - sverify diff "git:$CI_MERGE_REQUEST_DIFF_BASE_SHA" "$SITE" --format junit -o sverify.xml || true
-    - sverify diff "git:$CI_MERGE_REQUEST_DIFF_BASE_SHA" "$SITE"
+    - sverify diff "git:$CI_MERGE_REQUEST_DIFF_BASE_SHA" "$SITE" --slurm-version "$SLURM" --format junit -o sverify.xml || true
+    - sverify diff "git:$CI_MERGE_REQUEST_DIFF_BASE_SHA" "$SITE" --slurm-version "$SLURM"
   artifacts:
     when: always
     reports:

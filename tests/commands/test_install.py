@@ -89,6 +89,19 @@ class InARepository(CommandTest):
         for hook in ("sverify-diff", "sverify-check"):
             self.passes_then_fails("pre-commit", "try-repo", hooks, hook)
 
+    @needs("pre-commit")
+    def test_the_hook_sees_an_included_file_of_any_name(self):
+        hooks = self.folder()
+        shutil.copy(ROOT / ".pre-commit-hooks.yaml", hooks)
+        self.commit(hooks)
+        site = self.folder({"slurm.conf": "Include rest\n", "rest": SAFE})
+        self.commit(site)
+        (site / "rest").write_text(STARVING)
+        shell("git", "add", "rest", cwd=site, env=self.environment, check=True)
+        done = shell("pre-commit", "try-repo", hooks, "sverify-diff", cwd=site,
+                     env=self.environment)
+        self.assertIn("starvation-backfill-window", done.stdout)
+
     def test_the_github_action(self):
         (step,) = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
         summary, sarif = self.scratch / "summary", self.scratch / "findings.sarif"
@@ -101,6 +114,11 @@ class InARepository(CommandTest):
                                    GITHUB_STEP_SUMMARY=str(summary), **inputs)
             self.assertIn("starvation", summary.read_text())
             self.assertTrue(json.loads(sarif.read_text())["runs"][0]["results"])
+        inputs["OPTIONS"] = "--strict\n--slurm-version 99.99\n"
+        done = shell(ROOT / "packaging/github-action", cwd=self.repository,
+                     env=self.environment | inputs)
+        self.assertEqual(done.returncode, 2, done.stdout)
+        self.assertIn("99.99", done.stdout)
 
     def test_the_gitlab_job(self):
         job = yaml.safe_load((ROOT / "packaging" / "gitlab-ci.yml").read_text())["sverify"]
