@@ -31,6 +31,7 @@ int run(const Arguments& arguments) {
   const std::string path = arguments.operands.empty() ? "" : arguments.operands[0];
   if (arguments.has("replay")) require_slurm(path, "--replay");
   const Site site = load_site(path, arguments);
+  spare_files(site, arguments);
   const std::optional<PolicyFile> policy = load_policy(site, arguments);
   const std::optional<std::string> reason = arguments.value("accept-current");
   if (reason && trim(*reason).empty())

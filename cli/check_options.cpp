@@ -83,7 +83,20 @@ double timeout_of(const Arguments& arguments) {
                    "give a number of seconds above 0, such as 60 or 0.5");
 }
 
+void spare_input(const std::string& path, const Arguments& arguments) {
+  const std::string output = arguments.value("output").value_or("");
+  std::error_code error;
+  if (std::filesystem::is_regular_file(output, error) &&
+      std::filesystem::equivalent(output, path, error))
+    throw InputError(output, 0, "-o would replace this file, which is part of the input",
+                     "choose another file");
+}
+
 }  // namespace
+
+void spare_files(const Site& site, const Arguments& arguments) {
+  for (const TextFile& file : site.sources->folder.loaded()) spare_input(file.path, arguments);
+}
 
 std::vector<Option> with_check_options(std::vector<Option> own) {
   using enum Option::Kind;
@@ -131,11 +144,15 @@ CheckOptions check_options(const Arguments& arguments) {
 
 std::optional<PolicyFile> load_policy(const Site& site, const Arguments& arguments) {
   constexpr const char* kUsualName = "sverify.yaml";
-  if (const auto path = arguments.value("policy")) return read_policy(read_text_file(*path));
+  if (const auto path = arguments.value("policy")) {
+    spare_input(*path, arguments);
+    return read_policy(read_text_file(*path));
+  }
   const std::filesystem::path beside =
       std::filesystem::path(site.sources->folder.path()) / kUsualName;
   std::error_code error;
   if (!exists(symlink_status(beside, error))) return std::nullopt;
+  spare_input(beside, arguments);
   TextFile file = read_text_file(beside);
   file.name = kUsualName;
   return read_policy(file);

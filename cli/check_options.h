@@ -20,6 +20,8 @@ void start_clock(const Arguments& arguments);
 // Call it once the input is read. From here on a stop leaves time to print what is known, and a
 // long run reports its progress on standard error.
 CheckOptions check_options(const Arguments& arguments);
+// Refuses an -o that names a file of the site.
+void spare_files(const Site& site, const Arguments& arguments);
 // The file that --policy names, or else sverify.yaml beside the site, if there is one.
 std::optional<PolicyFile> load_policy(const Site& site, const Arguments& arguments);
 // Clears the progress line; call it before anything else is printed.

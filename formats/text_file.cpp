@@ -35,8 +35,8 @@ void check_text(const TextFile& file) {
   }
 }
 
-bool write_bytes(const fs::path& path, std::string_view text) {
-  std::ofstream out(path, std::ios::binary);
+bool write_bytes(const fs::path& path, std::string_view text, std::ios::openmode mode = {}) {
+  std::ofstream out(path, std::ios::binary | mode);
   out.write(text.data(), static_cast<std::streamsize>(text.size()));
   out.close();
   return out.good();
@@ -73,15 +73,19 @@ void write_text_file(const std::string& path, std::string_view text) {
                      "choose a file in a folder that exists and that you may write to");
   };
   std::error_code error;
-  // A device or a pipe, such as /dev/stdout, must not be replaced by a file.
-  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
-    if (!write_bytes(path, text)) fail(std::strerror(errno));
+  const fs::file_status old = fs::status(path, error);
+  // A device or a pipe must not be replaced by a file, nor the log that /dev/stdout leads to.
+  const bool is_stream = path.starts_with("/dev/std") || path.starts_with("/dev/fd/");
+  if (fs::exists(old) && (is_stream || !fs::is_regular_file(old))) {
+    if (!write_bytes(path, text, std::ios::app)) fail(std::strerror(errno));
     return;
   }
+  if (fs::exists(old) && access(path.c_str(), W_OK) != 0) fail(std::strerror(errno));
   const fs::path target = fs::weakly_canonical(path, error);
   if (error) fail(error.message());
   const fs::path draft = fmt::format("{}.{}.tmp", target.string(), getpid());
   if (write_bytes(draft, text)) {
+    if (fs::exists(old)) fs::permissions(draft, old.permissions(), error);
     fs::rename(draft, target, error);
   } else {
     error.assign(errno, std::generic_category());
