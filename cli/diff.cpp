@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <memory>
 
@@ -14,12 +16,19 @@ namespace {
 // One operand: a site, or a revision of one.
 class Side {
  public:
-  Side(const std::string& operand, const std::string& other, ReadOptions options)
-      : path_(operand), options_(std::move(options)) {
+  // `prefix` is that of the options that are this side's own.
+  Side(const std::string& operand, const std::string& other, const Arguments& arguments,
+       const std::string& prefix = "")
+      : path_(operand),
+        options_(read_options(arguments, prefix)),
+        for_annotations_(arguments.value("format") == "sarif") {
     if (!GitRevision::is_named_by(operand)) return;
     revision_ =
         std::make_unique<GitRevision>(operand, GitRevision::is_named_by(other) ? "." : other);
     path_ = revision_->path();
+    // The checkout's copy on both sides would hide a change to the accounting data.
+    if (arguments.has("old-accounting")) return;
+    for (std::string& file : options_.accounting) file = revision_->copy_of(file).value_or(file);
   }
 
   Site read(std::optional<Release> release = {}) const {
@@ -28,7 +37,7 @@ class Side {
     try {
       Site site = read_site(path_, options);
       site.warnings = as_shown(site.warnings);
-      if (revision_) site.folder = revision_->shown(site.folder);
+      site.folder = as_shown(site.folder);
       return site;
     } catch (const InputError& error) {
       throw InputError(as_shown(error.diagnostics()));
@@ -59,14 +68,19 @@ class Side {
   bool chose_release() const { return options_.release.has_value(); }
 
  private:
+  std::string as_shown(const std::string& path) const {
+    if (!revision_) return path;
+    return for_annotations_ ? revision_->in_checkout(path) : revision_->shown(path);
+  }
+
   std::vector<Diagnostic> as_shown(std::vector<Diagnostic> diagnostics) const {
-    for (Diagnostic& each : diagnostics)
-      each.file = revision_ ? revision_->shown(each.file) : each.file;
+    for (Diagnostic& each : diagnostics) each.file = as_shown(each.file);
     return diagnostics;
   }
 
   std::string path_;
   ReadOptions options_;
+  bool for_annotations_;  // which need a path in the checkout
   std::unique_ptr<GitRevision> revision_;
 };
 
@@ -86,14 +100,35 @@ Site read_new(const Side& side) {
   }
 }
 
-// Dropping an old key is no upgrade: unless the user says so, both sides run on one release.
+// By a comment in slurm.conf, or by saved output.
+bool states_release(const Site& site) {
+  return !site.release_reason.starts_with("the newest") &&
+         !site.release_reason.starts_with("the oldest");
+}
+
+// Dropping an old key is no upgrade: unless the user or both sides say so, they run on one release.
 void agree_on_release(const Side& old_side, const Side& new_side, Site& before, Site& after) {
-  if (old_side.chose_release() || new_side.chose_release() || before.release == after.release)
+  if (old_side.chose_release() || new_side.chose_release() || before.release == after.release ||
+      (states_release(before) && states_release(after)))
     return;
-  const bool old_is_older = before.release < after.release;
-  Site again = (old_is_older ? new_side : old_side).read(std::min(before.release, after.release));
+  if (states_release(before)) {
+    after = new_side.read(before.release);
+    after.release_reason = "as the old side says";
+    return;
+  }
+  const bool keep_old = !states_release(after) && before.release < after.release;
+  Site again = keep_old ? new_side.read(before.release) : old_side.read(after.release);
   again.release_reason = "the newest that accepts both sides";
-  if (refusals(again).empty()) (old_is_older ? after : before) = std::move(again);
+  if (refusals(again).empty()) (keep_old ? after : before) = std::move(again);
+}
+
+void warn_of_one_sided_accounting(const Site& before, const Site& after) {
+  const bool old_has_it = !before.sources->accounting.empty();
+  if (old_has_it != after.sources->accounting.empty()) return;
+  print_diagnostics({{Diagnostic::Level::Warning, "", 0,
+                      fmt::format("only the {} side has accounting data, so all of it counts as {}",
+                                  old_has_it ? "old" : "new", old_has_it ? "removed" : "added"),
+                      "if the database stays as it is, give it to both sides with --accounting"}});
 }
 
 std::string render(const DiffResult& result, const Gate& gate, const Arguments& arguments) {
@@ -109,9 +144,8 @@ std::string render(const DiffResult& result, const Gate& gate, const Arguments& 
 int run(const Arguments& arguments) {
   const Gate gate = gate_of(arguments, "warning");
   start_clock(arguments);
-  const Side old_side(arguments.operands[0], arguments.operands[1],
-                      read_options(arguments, "old-"));
-  Side new_side(arguments.operands[1], arguments.operands[0], read_options(arguments));
+  const Side old_side(arguments.operands[0], arguments.operands[1], arguments, "old-");
+  Side new_side(arguments.operands[1], arguments.operands[0], arguments);
   Site after = read_new(new_side);
   Site before = old_side.read();
   if (before.product != after.product) {
@@ -120,8 +154,14 @@ int run(const Arguments& arguments) {
   }
   if (new_side.adopt_accounting(before, after)) after = new_side.read();
   agree_on_release(old_side, new_side, before, after);
+  if (!new_side.chose_release()) {
+    for (Diagnostic& each : after.warnings) each.level = Diagnostic::Level::Warning;
+  }
+  mark_new_stops(before, after);
   print_diagnostics(new_warnings(before, after));
+  warn_of_one_sided_accounting(before, after);
 
+  for (const Site* side : {&before, &after}) spare_files(*side, arguments);
   const std::optional<PolicyFile> policy = load_policy(after, arguments);
   CheckOptions options = check_options(arguments);
   options.policy = policy ? &*policy : nullptr;

@@ -29,7 +29,7 @@ GitRevision::GitRevision(const std::string& operand, const std::string& usual_pa
   if (revision_.empty() || revision_.starts_with('-'))
     throw InputError(operand, 0, "this names no revision",
                      "write git:REV or git:REV:PATH, such as git:HEAD");
-  folder_ = (fs::temp_directory_path() / "sverify-XXXXXX").string();
+  folder_ = fs::absolute(fs::temp_directory_path() / "sverify-XXXXXX").lexically_normal();
   if (mkdtemp(folder_.data()) == nullptr)
     throw InputError(folder_, 0, "cannot make a temporary folder", "check TMPDIR");
   try {
@@ -45,33 +45,50 @@ GitRevision::~GitRevision() {
   fs::remove_all(folder_, ignored);
 }
 
-// The whole tree, since an Include may reach outside the site's folder.
+// The whole tree, since an Include may reach outside the site's folder. It goes through an index of
+// its own, because `git archive` leaves out the files that are marked export-ignore.
 void GitRevision::unpack(const std::string& operand, const std::string& wanted) {
-  const fs::path top =
+  top_ =
       output_of({"git", "rev-parse", "--show-toplevel"}, operand, "run this inside the repository");
-  const std::string archive = folder_ + "/tree.tar";
-  const fs::path tree = folder_ + "/tree";
-  fs::create_directory(tree);
-  output_of({"git", "-C", top, "archive", "-o", archive, revision_}, operand,
-            "name a commit that this clone has");
-  output_of({"tar", "-xf", archive, "-C", tree}, operand, "check that TMPDIR has room");
+  const auto git = [&](std::vector<std::string> words, const std::string& remedy) {
+    words.insert(words.begin(), {"env", "GIT_INDEX_FILE=" + folder_ + "/index", "git", "-C", top_,
+                                 "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"});
+    output_of(words, operand, remedy);
+  };
+  git({"read-tree", revision_}, "name a commit that this clone has");
+  git({"checkout-index", "--all", "--prefix=" + tree()}, "check that TMPDIR has room");
 
-  for (const fs::path& inside : {fs::weakly_canonical(fs::absolute(wanted)).lexically_relative(top),
-                                 fs::path(wanted).lexically_normal()}) {
-    if (inside.is_absolute() || inside.empty() || *inside.begin() == ".." ||
-        !fs::exists(tree / inside))
-      continue;
-    path_ = (tree / inside).lexically_normal();
-    return;
-  }
-  throw InputError(operand, 0, "'" + wanted + "' is not in that revision",
-                   "give its path there as git:REV:PATH");
+  std::optional<std::string> found = copy_of(wanted);
+  if (!found) found = from_top(wanted);
+  if (!found)
+    throw InputError(operand, 0, "'" + wanted + "' is not in that revision",
+                     "give its path there as git:REV:PATH");
+  path_ = *found;
+}
+
+std::optional<std::string> GitRevision::from_top(const std::string& path) const {
+  const fs::path inside = fs::path(path).lexically_normal();
+  std::error_code error;
+  if (inside.is_absolute() || inside.empty() || *inside.begin() == ".." ||
+      !fs::exists(tree() / inside, error))
+    return std::nullopt;
+  return (tree() / inside).lexically_normal();
+}
+
+std::optional<std::string> GitRevision::copy_of(const std::string& path) const {
+  std::error_code error;
+  return from_top(fs::weakly_canonical(fs::absolute(path, error), error).lexically_relative(top_));
 }
 
 std::string GitRevision::shown(const std::string& path) const {
-  const std::string tree = folder_ + "/tree";
-  if (!path.starts_with(tree)) return path;
-  return revision_ + ":" + path.substr(std::min(path.size(), tree.size() + 1));
+  return path.starts_with(tree()) ? revision_ + ":" + path.substr(tree().size())
+         : path + "/" == tree()   ? revision_ + ":"
+                                  : path;
+}
+
+std::string GitRevision::in_checkout(const std::string& path) const {
+  const std::string name = shown(path);
+  return name == path ? path : top_ + "/" + name.substr(revision_.size() + 1);
 }
 
 }  // namespace sverify

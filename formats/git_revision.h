@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace sverify {
@@ -17,13 +18,20 @@ class GitRevision {
   GitRevision& operator=(const GitRevision&) = delete;
 
   const std::string& path() const { return path_; }
+  // The revision's copy of a file or folder of the checkout, if it has one.
+  std::optional<std::string> copy_of(const std::string& path) const;
   // What a user calls a path inside the temporary folder: "REV:etc/slurm.conf".
   std::string shown(const std::string& path) const;
+  // The reverse of copy_of.
+  std::string in_checkout(const std::string& path) const;
 
  private:
   void unpack(const std::string& operand, const std::string& wanted);
+  std::string tree() const { return folder_ + "/tree/"; }
+  std::optional<std::string> from_top(const std::string& path) const;
 
   std::string revision_;
+  std::string top_;  // of the checkout
   std::string folder_;
   std::string path_;
 };

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <tuple>
 
 #include "formats/case_writer.h"
+#include "formats/conf/keys.h"
 #include "formats/dialect.h"
 #include "formats/site_sources.h"
 #include "formats/strings.h"
@@ -17,6 +19,29 @@ namespace sverify {
 namespace {
 
 using Values = std::map<std::string, std::string>;
+
+// Stands in every account, so that one without users is written too. No user has this name.
+constexpr const char* kAnyUser = "any user";
+
+// Of a line as the case writer spells it: a conf value is in double quotes, and a word for sacctmgr
+// is quoted as for a shell.
+NameList words_of(std::string_view line, char quote) {
+  NameList words(1);
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const bool may_open = quote == '\'' || words.back().ends_with('=');
+    if (line[at] == '\\' && !(is_quoted && quote == '\'') && at + 1 < line.size()) {
+      words.back() += line[++at];
+    } else if (line[at] == quote && (is_quoted || may_open)) {
+      is_quoted = !is_quoted;
+    } else if (line[at] == ' ' && !is_quoted) {
+      words.emplace_back();
+    } else {
+      words.back() += line[at];
+    }
+  }
+  return words;
+}
 
 std::string sorted_list(std::string_view text) {
   std::vector<std::string_view> items = split(text, ',');
@@ -34,12 +59,13 @@ std::string sorted_hosts(std::vector<std::string> names) {
   return compress_hostlist(names);
 }
 
-Values values_of(const std::vector<std::string_view>& words, std::size_t first) {
+template <class Words>
+Values values_of(const Words& words, std::size_t first) {
   Values values;
-  for (std::size_t i = first; i < words.size(); ++i) {
-    const std::size_t equals = std::min(words[i].find('='), words[i].size());
-    const std::string key(words[i].substr(0, equals));
-    const std::string_view value = words[i].substr(std::min(equals + 1, words[i].size()));
+  for (const std::string_view word : words | std::views::drop(first)) {
+    const std::size_t equals = std::min(word.find('='), word.size());
+    const std::string key(word.substr(0, equals));
+    const std::string_view value = word.substr(std::min(equals + 1, word.size()));
     if (!key.empty())
       values[key] =
           key == "Nodes" ? sorted_hosts(expand_hostlist(value).names) : sorted_list(value);
@@ -47,21 +73,16 @@ Values values_of(const std::vector<std::string_view>& words, std::size_t first) 
   return values;
 }
 
-void add_conf_line(Records& records, const std::vector<std::string_view>& words,
-                   const std::string& prefix) {
+void add_conf_line(Records& records, const NameList& words) {
   const std::size_t equals = words[0].find('=');
-  const std::string_view key = words[0].substr(0, equals);
-  const std::string_view name = words[0].substr(equals + 1);
+  const std::string key = words[0].substr(0, equals);
+  const std::string name = words[0].substr(equals + 1);
   if (key == "NodeName") {
-    const Values values = values_of(words, 1);
-    for (const std::string& node : expand_hostlist(name).names) {
-      for (const auto& [field, value] : values) {
-        std::string& known = records[{"node", node}][prefix + field];
-        known += (known.empty() ? "" : " ") + value;
-      }
-    }
+    Values values = values_of(words, 1);
+    values.erase("Reason");
+    for (const std::string& node : expand_hostlist(name).names) records[{"node", node}] = values;
   } else if (key == "PartitionName") {
-    records[{"partition", std::string(name)}] = values_of(words, 1);
+    records[{"partition", name}] = values_of(words, 1);
   } else if (key == "SchedulerParameters" || key == "PreemptParameters") {
     for (const auto& [option, value] : values_of(split(name, ','), 0))
       records[{}][option] = value.empty() ? "on" : value;
@@ -70,16 +91,39 @@ void add_conf_line(Records& records, const std::vector<std::string_view>& words,
   }
 }
 
+// The order of a node's devices does not count.
+void add_devices(Records& records, const Site& site) {
+  for (const NodeClass& node : site.node_classes) {
+    std::map<std::string, Count> devices;
+    for (const Gres& gres : node.gres) {
+      if (gres.cores->empty() && !gres.is_explicit) continue;
+      NameList cores;
+      for (const int core : *gres.cores) cores.push_back(std::to_string(core));
+      devices[fmt::format("{}{}{}{}", gres.name, gres.type.empty() ? "" : ":" + gres.type,
+                          cores.empty() ? "" : " on cores " + sorted_hosts(cores),
+                          gres.is_explicit ? " (explicit)" : "")] += gres.count;
+    }
+    std::string text;
+    for (const auto& [what, count] : devices)
+      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, what);
+    if (text.empty()) continue;
+    for (const NodeId id : node.nodes) records[{"node", site.nodes->names[id]}]["gres.conf"] = text;
+  }
+}
+
 // "add account lab k=v", "modify qos normal set k=v"
-void add_command(Records& records, const std::vector<std::string_view>& words) {
-  if (words.size() < 3) return;
+void add_command(Records& records, const NameList& words, const Values& default_accounts) {
+  if (words.size() < 3 || words[2] == kAnyUser) return;
   Values values = values_of(words, 3);
-  std::string name(words[2]);
+  std::string name = words[2];
   values.erase("set");
+  values.erase("where");
+  if (words[1] == "user" && default_accounts.contains(name))
+    values["DefaultAccount"] = default_accounts.at(name);
   for (const char* identity : {"Account", "Partition"}) {
     if (const auto part = values.extract(identity)) name += " in " + part.mapped();
   }
-  Values& record = records[{std::string(words[1]), name}];
+  Values& record = records[{words[1], name}];
   for (const auto& [key, value] : values) record[key] = value;
 }
 
@@ -126,58 +170,82 @@ void add_not_modelled(Records& records, const Site& site) {
   }
 }
 
-void add_submit_scripts(Records& records, const Site& site) {
-  const auto rewrites = [](const NotModelled& setting) { return setting.rewrites_requests; };
-  if (std::none_of(site.not_modelled.begin(), site.not_modelled.end(), rewrites)) return;
+// Indentation, line ends, blank lines and lines of comment do not count.
+std::string checksum(const TextFile& file, std::string_view comment) {
+  std::string text;
+  for (const std::string_view line : split(file.bytes, '\n')) {
+    // A long comment of Lua's can switch code off.
+    const bool is_comment = trim(line).starts_with(comment) && line.find("[[") == line.npos &&
+                            line.find("]]") == line.npos;
+    if (!trim(line).empty() && !is_comment) text.append(trim(line)).append("\n");
+  }
+  return fmt::format("{:08x}", std::hash<std::string>{}(text)&0xffffffff);
+}
+
+// The files that a setting which is not modelled brings into play.
+void add_unread_files(Records& records, const Site& site) {
   conf::Folder folder(site.sources->folder.path());
-  for (const char* name : {"job_submit.lua", "cli_filter.lua"}) {
-    const std::pair id{"script (not modelled)", name};
+  const auto add = [&](const char* kind, const char* name, std::string_view comment) {
     try {
       if (const TextFile* file = folder.find(name))
-        records[id]["checksum"] =
-            fmt::format("{:08x}", std::hash<std::string>{}(file->bytes) & 0xffffffff);
+        records[{kind, name}]["checksum"] = checksum(*file, comment);
     } catch (const InputError&) {
-      records[id]["checksum"] = "unreadable";
+      records[{kind, name}]["checksum"] = "unreadable";
     }
+  };
+  if (std::ranges::any_of(site.not_modelled, &NotModelled::rewrites_requests)) {
+    for (const char* name : {"job_submit.lua", "cli_filter.lua"})
+      add("script (not modelled)", name, "--");
+  }
+  const auto is_topology = [](const NotModelled& setting) {
+    return lower(setting.at.setting).starts_with("topology");
+  };
+  if (std::ranges::any_of(site.not_modelled, is_topology)) {
+    for (const char* name : {"topology.conf", "topology.yaml"})
+      add("file (not modelled)", name, "#");
   }
 }
 
 }  // namespace
 
 Records slurm::records_of(const Site& site) {
-  Trace everyone;
-  for (const Association& row : site.accounting.associations) {
-    if (!row.user.empty()) everyone.jobs.push_back({.user = row.user});
+  Site peopled = site;
+  Trace everyone{.jobs = {{.user = kAnyUser}}};
+  Values default_accounts;
+  const std::vector<Association>& rows = site.accounting.associations;
+  for (AssociationId id = 0; id < static_cast<AssociationId>(rows.size()); ++id) {
+    const Association& row = rows[id];
+    if (row.user.empty()) {
+      peopled.accounting.associations.push_back(
+          {.account = row.account, .user = kAnyUser, .parent = id, .qos = row.qos});
+    } else {
+      everyone.jobs.push_back({.user = row.user});
+      if (row.is_default) default_accounts[row.user] = row.account;
+    }
   }
   Records records;
-  for (const TextFile& file : case_files(site, everyone)) {
-    if (file.name == "trace.yaml") continue;
+  for (const TextFile& file : case_files(peopled, everyone)) {
     for (const std::string_view line : lines_of(file)) {
       if (line.empty() || line.starts_with('#')) continue;
-      if (file.name.ends_with(".conf")) {
-        add_conf_line(records, split(line, ' '), file.name == "slurm.conf" ? "" : file.name + " ");
+      if (file.name == "slurm.conf") {
+        add_conf_line(records, words_of(line, '"'));
       } else if (file.name == "sacctmgr.txt") {
-        add_command(records, split(line, ' '));
-      } else {
-        records[{file.name, std::string(line)}];
+        add_command(records, words_of(line, '\''), default_accounts);
+      } else if (file.name == "scontrol.txt") {
+        Values values = values_of(words_of(line, '"'), 2);
+        const std::string name = values.extract("ReservationName").mapped();
+        records[{"reservation", name}] = values;
       }
     }
   }
-  // An account without users has no line above, and its limits wait for the first one.
-  for (const Association& row : site.accounting.associations) {
-    if (!row.user.empty() || row.parent == kNone || records.contains({"account", row.account}))
-      continue;
-    Values& values = records[{"account", row.account}];
-    for (const Limit& limit : row.limits)
-      values[limit.origin->setting] += limit.tres + "=" + std::to_string(limit.value);
+  for (const UnixGroup& group : site.groups) {
+    for (const std::string& user : group.users) records[{"member", user + " of " + group.name}];
   }
-  for (const Association& row : site.accounting.associations) {
-    if (row.is_default) records[{"user", row.user}]["DefaultAccount"] = row.account;
-  }
+  add_devices(records, site);
   add_not_modelled(records, site);
   for (const Location& unread : site.accounting.unknown_values)
     records[{"unread accounting line", unread.text}];
-  add_submit_scripts(records, site);
+  add_unread_files(records, site);
   return records;
 }
 
@@ -204,13 +272,33 @@ std::string added_with(const Values& values) {
   return text.empty() ? "added" : "added with" + text;
 }
 
-std::vector<std::string> changed_values(const Values& before, const Values& after) {
+// A record leaves out what has Slurm's default, even if the file spells that out.
+std::string value_of(const Site& site, const std::string& kind, const Values& values,
+                     const std::string& key) {
+  if (values.contains(key)) return values.at(key);
+  if (site.product != Product::Slurm) return "unset";
+  if (key == "Sockets" && values.contains("CPUs")) return values.at("CPUs");  // SYN-10
+  using enum conf::Scope;
+  const conf::Key* known = kind == "node"        ? conf::find_key(Node, key)
+                           : kind == "partition" ? conf::find_key(Partition, key)
+                           : kind.empty()        ? conf::find_key(Global, key)
+                                                 : nullptr;
+  if (known == nullptr && kind.empty()) known = conf::find_key(SchedulerParameters, key);
+  const auto is_prose = [](char letter) { return letter >= 'a' && letter <= 'z'; };
+  return known == nullptr || known->fallback.empty() ||
+                 std::ranges::any_of(known->fallback, is_prose)
+             ? "unset"
+             : std::string(known->fallback);
+}
+
+std::vector<std::string> changed_values(const Site& site, const std::string& kind,
+                                        const Values& before, const Values& after) {
   std::set<std::string> keys;
   for (const Values* side : {&before, &after}) {
     for (const auto& entry : *side) keys.insert(entry.first);
   }
-  const auto value = [](const Values& values, const std::string& key) {
-    return values.contains(key) ? values.at(key) : "unset";
+  const auto value = [&](const Values& values, const std::string& key) {
+    return value_of(site, kind, values, key);
   };
   std::vector<std::string> changes;
   for (const std::string& key : keys) {
@@ -242,8 +330,9 @@ Origin origin_of_record(const Site& site, const std::string& kind, const std::st
   if (kind == "qos" && site.accounting.find_qos(name) != kNone)
     return site.accounting.qos[site.accounting.find_qos(name)].origin;
   for (const Association& row : site.accounting.associations) {
+    const std::string place = row.partition.empty() ? "" : " in " + row.partition;
     if (kind == "account" ? row.user.empty() && row.account == name
-                          : kind == "user" && name.starts_with(row.user + " "))
+                          : kind == "user" && name == row.user + " in " + row.account + place)
       return row.origin;
   }
   return nullptr;
@@ -274,7 +363,7 @@ std::vector<SettingDifference> differences(const Site& before, const Site& after
   Records old_records = dialect_of(before).records(before);
   Records new_records = dialect_of(after).records(after);
   const auto origin = dialect_of(after).origin;
-  for (const std::string& change : changed_values(old_records[{}], new_records[{}]))
+  for (const std::string& change : changed_values(after, "", old_records[{}], new_records[{}]))
     found.push_back(difference(change, origin(after, "", change.substr(0, change.find(' ')))));
   old_records.erase({"", ""});
   new_records.erase({"", ""});
@@ -284,7 +373,7 @@ std::vector<SettingDifference> differences(const Site& before, const Site& after
   for (const auto& [id, values] : new_records) {
     std::string what = old_records.contains(id) ? "" : added_with(values);
     if (what.empty()) {
-      for (const std::string& change : changed_values(old_records[id], values))
+      for (const std::string& change : changed_values(after, id.first, old_records[id], values))
         what += (what.empty() ? "" : "; ") + change;
     }
     if (!what.empty()) alike[{id.first, what}].push_back(id.second);

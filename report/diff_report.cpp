@@ -124,8 +124,19 @@ std::string diff_text(const DiffResult& result, const TextOptions& options) {
 }
 
 std::string diff_markdown(const DiffResult& result) {
-  std::string text =
-      "## sverify diff: " + summary(result) + "\n\n" + findings_markdown(result.added);
+  std::string text = "## sverify diff: " + summary(result) + "\n\n";
+  // Whoever reads a pull request does not see standard error.
+  const Site& after = *result.after.site;
+  std::vector<Diagnostic> warnings = new_warnings(*result.before.site, after);
+  warnings.insert(warnings.end(), result.after.warnings.begin(), result.after.warnings.end());
+  for (const Diagnostic& each : warnings) {
+    const bool stops = each.level == Diagnostic::Level::Error;
+    text += stops ? "**error:** " + markdown_text(refusal_text(after, each))
+                  : "**warning:** " +
+                        markdown_text(place_of({each.file, each.line}) + ": " + each.problem);
+    text += "\n\n";
+  }
+  text += findings_markdown(result.added);
   if (!result.removed.empty()) text += "### Removed\n\n";
   for (const Finding& finding : result.removed)
     text += fmt::format("- {} {}\n", markdown_text(finding.message), markdown_code(finding.id));
@@ -137,7 +148,7 @@ std::string diff_markdown(const DiffResult& result) {
     }
     if (!items.empty()) text += (with_job ? "\n### For users\n\n" : "\n### Settings\n\n") + items;
   }
-  return text + "\n### Verdicts after the change\n\n" + verdicts_markdown(result.after);
+  return text + "\n### Verdicts after the change\n\n" + verdicts_markdown(without_told(result));
 }
 
 std::string diff_json(const DiffResult& result) {

@@ -40,7 +40,7 @@ void add_outcome(Tree& test, const PropertyResult& result, const std::vector<Fin
     set(add(test, "error"), "message", verdict);
   } else if (result.verdict == Verdict::Violated) {
     set(add(test, "skipped"), "message",
-        "violated; its findings are under another property, accepted, or below --fail-on");
+        "violated; its findings are old, accepted, below --fail-on or under another property");
   } else if (result.verdict != Verdict::Proved) {
     set(add(test, "skipped"), "message", verdict);
   }
@@ -74,6 +74,13 @@ std::string junit_suite(const std::string& name, const CheckResult& result,
     set(add(test, "failure"), "message",
         refusal_text(*result.site, refusals(*result.site).front()));
     ++failures;
+  }
+  if (result.interrupted && errors == 0) {
+    Tree& test = add(suite, "testcase");
+    set(test, "name", "the check finishes");
+    set(test, "classname", "sverify");
+    set(add(test, "error"), "message", "it was cut short");
+    ++errors;
   }
   set(suite, "name", name);
   set(suite, "tests", std::to_string(suite.count("testcase")));

@@ -1,6 +1,10 @@
 #include "verifier/diff.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <filesystem>
+#include <set>
 
 #include "formats/site_difference.h"
 #include "model/named.h"
@@ -132,13 +136,90 @@ std::string with_warnings(const SettingDifference& setting,
   return message;
 }
 
+// Without the numbers of lines and the count of them, which a refactor changes.
+std::string gist(const Diagnostic& warning) {
+  std::string text = warning.problem;
+  if (text.ends_with(" lines in all)")) text.erase(text.rfind(" ("));
+  for (std::size_t at = 0; (at = text.find(".conf:", at)) != std::string::npos;) {
+    at = text.find(':', at) + 1;
+    text.erase(at, text.find_first_not_of("0123456789", at) - at);
+  }
+  return text;
+}
+
+bool is_known(const Site& site, const Diagnostic& warning) {
+  return std::ranges::count(site.warnings, gist(warning), gist) > 0;
+}
+
+// The partitions whose QOS the accounting data lacks. slurmctld stops at the first.
+std::vector<Diagnostic> unknown_partition_qos(const Site& site) {
+  std::vector<Diagnostic> errors;
+  if (site.product != Product::Slurm || !site.accounting.qos_known) return errors;
+  for (const Partition& partition : site.partitions) {
+    const QosId id = site.accounting.find_qos(*partition.qos);
+    if (id == kNone || *partition.qos == "normal" || site.accounting.qos[id].defined) continue;
+    const Location at = partition.qos.origin ? *partition.qos.origin : Location{};
+    const std::filesystem::path folder = site.folder;
+    errors.push_back(
+        {Diagnostic::Level::Error,
+         site.folder.ends_with(':') ? site.folder + at.file : (folder / at.file).string(), at.line,
+         fmt::format("partition {} has QOS {}, which the accounting data lacks", partition.name,
+                     *partition.qos),
+         "add the QOS with sacctmgr first, or slurmctld will not start", true});
+  }
+  return errors;
+}
+
+// The model takes slurm.conf's word for a node's devices (GRS-5), so it does not show this.
+std::vector<Change> drained_nodes(const std::vector<Diagnostic>& warnings) {
+  std::vector<Change> changes;
+  for (const Diagnostic& warning : warnings) {
+    if (warning.problem.find("drains the node") != std::string::npos)
+      changes.push_back({"gres.conf: " + warning.problem, {{"gres.conf", warning.line}}});
+  }
+  return changes;
+}
+
+// One cause is one finding, so a new partition adds none; but its users meet the old ones.
+std::vector<Change> inherited_findings(const DiffResult& result) {
+  std::set<std::string> partitions;
+  std::set<std::string> ids;
+  for (const Finding& finding : result.kept) {
+    if (finding.severity == Severity::Note || finding.accepted) continue;
+    for (const std::string& name : finding.partitions) {
+      if (result.before.site->find_partition(name) != kNone) continue;
+      partitions.insert(name);
+      ids.insert(finding.id);
+    }
+  }
+  if (ids.empty()) return {};
+  return {
+      {fmt::format("new partition {}: may share the kept finding{} {}", fmt::join(partitions, ", "),
+                   ids.size() > 1 ? "s" : "", fmt::join(ids, ", "))}};
+}
+
 }  // namespace
+
+void mark_new_stops(const Site& before, Site& after) {
+  for (Diagnostic& each : after.warnings) {
+    // A byte-order mark or a title may belong only to the copy that was saved for us.
+    const bool of_the_copy = each.problem.starts_with("the file starts with") ||
+                             each.problem.starts_with("this line is not a setting");
+    if (each.stops_slurmctld && !of_the_copy && !is_known(before, each))
+      each.level = Diagnostic::Level::Error;
+  }
+  const std::vector<Diagnostic> old = unknown_partition_qos(before);
+  for (const Diagnostic& each : unknown_partition_qos(after)) {
+    if (before.accounting.qos_known &&
+        std::ranges::count(old, each.problem, &Diagnostic::problem) == 0)
+      after.warnings.push_back(each);
+  }
+}
 
 std::vector<Diagnostic> new_warnings(const Site& before, const Site& after) {
   std::vector<Diagnostic> warnings = after.warnings;
   std::erase_if(warnings, [&](const Diagnostic& each) {
-    return each.level == Diagnostic::Level::Warning &&
-           std::ranges::count(before.warnings, each.problem, &Diagnostic::problem) > 0;
+    return each.level == Diagnostic::Level::Warning && is_known(before, each);
   });
   return warnings;
 }
@@ -150,7 +231,10 @@ DiffResult diff(const Site& before, const Site& after, const CheckOptions& given
   options.fixes = false;
   DiffResult result;
   const std::vector<SettingDifference> settings = differences(before, after);
+  const std::vector<Diagnostic> warnings = new_warnings(before, after);
+  const std::vector<Change> drained = drained_nodes(warnings);
   if (settings.empty()) {
+    result.changes = drained;
     result.before = result.after = check(after, options);
     result.before.site = std::make_shared<Site>(before);
     result.kept = result.after.findings;
@@ -187,7 +271,8 @@ DiffResult diff(const Site& before, const Site& after, const CheckOptions& given
   const bool finished = budget.within([&] { result.changes = changes_for_users(before, after); });
   result.after.interrupted |= result.before.interrupted || !finished;
   result.after.seconds = clock.seconds();
-  const std::vector<Diagnostic> warnings = new_warnings(before, after);
+  for (const std::vector<Change>& remarks : {drained, inherited_findings(result)})
+    result.changes.insert(result.changes.end(), remarks.begin(), remarks.end());
   for (const SettingDifference& setting : settings)
     result.changes.push_back({with_warnings(setting, warnings), setting.locations});
   return result;

@@ -28,6 +28,8 @@ DiffResult diff(const Site& before, const Site& after, const CheckOptions& optio
 // Requests whose fate, allocation, order or preemption differs: found by the solver, and confirmed
 // on the reference scheduler.
 std::vector<Change> changes_for_users(const Site& before, const Site& after);
+// Gives `after` an error for each thing that the change brings and that stops slurmctld.
+void mark_new_stops(const Site& before, Site& after);
 // What the reader says of the new side and did not say of the old one, and every error.
 std::vector<Diagnostic> new_warnings(const Site& before, const Site& after);
 

@@ -33,7 +33,23 @@ def ids(findings):
     return [finding["id"] for finding in findings if finding["severity"] != "note"]
 
 
+def settings(report):
+    return [change["message"] for change in report["changes"] if not change["job"]]
+
+
 class Diff(CommandTest):
+    def repository(self, files):
+        folder = self.folder(files)
+        for words in (["init", "-q"], ["add", "."],
+                      ["-c", "user.name=t", "-c", "user.email=t@t", "commit", "-qm", "1"]):
+            subprocess.run(["git", *words], cwd=folder, check=True)
+        return folder
+
+    def diff_files(self, conf, name, old, new):
+        """Of one file beside the same slurm.conf."""
+        sides = [self.folder({"slurm.conf": conf, name: text}) for text in (old, new)]
+        return self.json("diff", *sides, "--property", "limits", "--fail-on", "never")
+
     def diff(self, old, new, *words, status=0):
         return self.json("diff", self.site(old), self.site(new), *words, status=status)
 
@@ -223,10 +239,8 @@ class Diff(CommandTest):
 
     @needs("git")
     def test_a_revision_is_read_from_git(self):
-        repository = self.folder({"etc/slurm.conf": CONF})
-        for words in (["init", "-q"], ["add", "."],
-                      ["-c", "user.name=t", "-c", "user.email=t@t", "commit", "-qm", "1"]):
-            subprocess.run(["git", *words], cwd=repository, check=True)
+        repository = self.repository({"etc/slurm.conf": CONF,
+                                      ".gitattributes": "*.conf export-ignore\n"})
         (repository / "etc/slurm.conf").write_text(LONGER)
         for old, new, cwd in [("git:HEAD", "etc", repository),
                               ("git:HEAD", ".", repository / "etc"),
@@ -235,6 +249,140 @@ class Diff(CommandTest):
                              ["starvation-backfill-window"])
         for old in ("git:nothing", "git:HEAD:elsewhere", "git:--output=x"):
             self.sverify("diff", old, "etc", cwd=repository, status=2)
+
+    @needs("git")
+    def test_a_revision_has_its_own_accounting_data(self):
+        accounts = "add account a\nadd user u,v account=a\n"
+        repository = self.repository({"etc/slurm.conf": ENFORCED, "db/accounts": accounts})
+        (repository / "db/accounts").write_text(accounts + "modify account a set GrpNodes=2\n")
+        words = ["diff", "git:HEAD", "etc", "--accounting", "db/accounts", "--property", "limits"]
+        self.assertEqual(settings(self.json(*words, cwd=repository)),
+                         ["account a: GrpTRES unset -> node=2"])
+        self.assertEqual(
+            self.json(*words, "--old-accounting", "db/accounts", cwd=repository)["changes"], [])
+
+    @needs("git")
+    def test_sarif_of_a_revision_points_into_the_checkout(self):
+        for name in ("slurm.conf", "etc/slurm.conf"):
+            repository = self.repository({name: LONGER})
+            report = self.sverify("diff", self.site(CONF), f"git:HEAD:{name}", "--format", "sarif",
+                                  "--property", "starvation", cwd=repository, status=1).stdout
+            self.assertEqual(set(re.findall(r'"uri": "(.*)"', report)), {name})
+
+    def test_a_setting_says_the_default_that_it_leaves(self):
+        old = CONF.replace(" Default=YES", "")
+        new = CONF.replace("CPUs=4", "CPUs=4 Sockets=2 CoresPerSocket=2") + "KillWait=20\n"
+        self.assertEqual(settings(self.diff(old, new, "--property", "limits")),
+                         ["KillWait 30 -> 20",
+                          "nodes n[1-2]: CoresPerSocket 1 -> 2; Sockets 4 -> 2",
+                          "partition batch: Default NO -> YES"])
+
+    def test_names_with_spaces_hide_no_change(self):
+        def named(conf):
+            return conf.replace("=batch", '="a b"').replace("=urgent", '="a c"')
+        report = self.diff(named(CONF), named(LONGER), status=1)
+        self.assertEqual(settings(report), ["partition a b: MaxTime 12:00:00 -> 3-00:00:00"])
+        users = "add account 'x y','x z'\nadd user u account='x y','x z'\n"
+        limit = "modify user u where account='x y' set MaxJobs=1\n"
+        self.assertEqual(settings(self.diff_files(ENFORCED, "sacctmgr.txt", users, users + limit)),
+                         ["user u in x y: MaxJobs unset -> 1"])
+
+    def test_an_account_without_users_is_compared_like_any_other(self):
+        def changed(old, new):
+            sides = (f"add account a\nadd account e {words}\n" for words in (old, new))
+            return settings(self.diff_files(ENFORCED, "sacctmgr.txt", *sides))
+        self.assertEqual(changed("", "Parent=a"), ["account e: Parent unset -> a"])
+        self.assertEqual(changed("", "Fairshare=9"), ["account e: Fairshare unset -> 9"])
+        self.assertEqual(changed("GrpCPUs=4", "grptres=cpu=4"), [])
+
+    def test_who_leaves_a_group_is_named(self):
+        conf = CONF.replace("MaxTime=60", "MaxTime=60 AllowGroups=g")
+        self.assertEqual(self.diff_files(conf, "groups.txt", "g a b", "g b a")["changes"], [])
+        report = self.diff_files(conf, "groups.txt", "g a b", "g a")
+        self.assertIn("`sbatch -p urgent` by b ran, and is now refused", self.told(report))
+        self.assertEqual(settings(report), ["member b of g: removed"])
+
+    def test_files_beside_slurm_conf_are_compared_but_for_their_layout(self):
+        gpus = CONF.replace("CPUs=4", "CPUs=4 Gres=gpu:2") + "GresTypes=gpu\n"
+        one, two = "Name=gpu File=/dev/a Cores=0-1\n", "Name=gpu File=/dev/b Cores=2-3\n"
+        switch = "SwitchName=s Nodes=n[1-2]\n"
+        for conf, name, old, same, other, said in [
+                (gpus, "gres.conf", one + two, two + one, one + two.replace("2-3", "0-1"), "cores"),
+                (gpus, "gres.conf", "Name=gpu Count=2", "#\nName=gpu Count=2", "Name=gpu", "drain"),
+                (CONF + "TopologyPlugin=topology/tree\n", "topology.conf", switch, "#\n" + switch,
+                 switch.replace("[1-2]", "1"), "topology.conf"),
+                (CONF + "JobSubmitPlugins=lua\n", "job_submit.lua", "a()\n", "-- x\r\n a()\r\n",
+                 "--[[\na()\n--]]\n", "job_submit.lua")]:
+            with self.subTest(said):
+                self.assertEqual(self.diff_files(conf, name, old, same)["changes"], [])
+                self.assertIn(said, settings(self.diff_files(conf, name, old, other))[0])
+
+    def test_a_new_least_size_is_noticed(self):
+        told = self.told(self.diff(CONF, CONF.replace("MaxTime=60", "MaxTime=60 MinNodes=2")))
+        self.assertIn("`sbatch -p urgent -N1` ran, and is now refused", told)
+        self.assertIn("`sbatch -p urgent` got 1 node, and now gets 2 nodes", told)
+
+    def test_an_old_finding_that_spreads(self):
+        other = LONGER + "NodeName=m[1-2] CPUs=4\nPartitionName=other Nodes=m[1-2] MaxTime="
+        self.assertEqual(ids(self.diff(other + "60\n", other + "3-0\n", status=1)["added"]),
+                         ["starvation-backfill-window"])
+        self.assertIn("new partition other: may share the kept finding starvation-backfill-window",
+                      settings(self.diff(LONGER, other + "3-0\n")))
+
+    def test_a_new_reason_not_to_start_fails_without_a_given_release(self):
+        stated = CONF + "# sverify: slurm-version 24.05\n"
+        accounts = "add account a\nadd user u account=a\n"
+        for old, new in [(CONF, CONF.replace("SlurmctldHost=h\n", "")),
+                         (stated, CONF.replace("cons_tres", "cons_res")),
+                         (stated, stated.replace("cons_tres", "cons_res")),
+                         (ENFORCED, ENFORCED.replace("MaxTime=60", "MaxTime=60 QOS=typo"))]:
+            with self.subTest(new):
+                data = accounts if old == ENFORCED else None
+                before, after = self.site(old, data), self.site(new, data)
+                words = ["--property", "limits", "--format", "markdown"]
+                report = self.sverify("diff", before, after, *words, status=1).stdout
+                self.assertRegex(report.splitlines()[2], r"^\*\*error:\*\* slurmctld .* not start")
+                self.sverify("diff", after, after, *words)
+
+    def test_sides_that_both_state_a_release_are_an_upgrade(self):
+        old, new = (f"{CONF}# sverify: slurm-version {each}\n" for each in ("22.05", "24.05"))
+        self.assertIn("Slurm 22.05 -> 24.05", settings(self.diff(old, new, "--property", "limits")))
+
+    def test_warnings_reach_a_pull_request(self):
+        run = self.sverify("diff", self.site(ENFORCED, "add account a\n"),
+                           self.site("\ufeff" + ENFORCED), "--property", "limits",
+                           "--format", "markdown")
+        self.assertRegex(run.stdout, r"\*\*warning:\*\* .*byte-order mark")
+        self.assertIn("only the old side has accounting data", run.stderr)
+
+    @needs("patch")
+    def test_a_patch_applies_as_each_format_prints_it(self):
+        conf = LONGER.encode() + b"SchedulerParameters=bf_continue\n"
+        group = b"add account 'a b' GrpNodes=2\nadd user u,v account='a b'\nquit\n"
+        for files in [{"s/slurm.conf": conf.replace(b" ", b"\t")},
+                      {"s/slurm.conf": conf.replace(b"\n", b"\r\n")},
+                      {"s/slurm.conf": conf.rstrip()},
+                      {"s/slurm.conf": conf + b"# caf\xe9\nKillWait=20\n"},
+                      {"s/real": conf},
+                      {"s/slurm.conf": "Include ../rest\n", "rest": conf},
+                      {"s/slurm.conf": ENFORCED.replace("n[1-2]", "n[1-4]"),
+                       "s/sacctmgr.txt": group}]:
+            for form in ("json", "text", "markdown"):
+                with self.subTest(files=files, form=form):
+                    top = self.folder(files)
+                    if "s/real" in files:
+                        (top / "s/slurm.conf").symlink_to("real")
+                    words = ["check", top / "s", "--property", "starvation"]
+                    self.sverify(*words, "-v", "--format", form, "-o", top / "out", status=1)
+                    patch = (top / "out").read_bytes()
+                    if form == "json":
+                        patch = json.loads(patch)["findings"][0]["fixes"][0]["patch"].encode()
+                    advice = re.search(rb"use patch -p1 (-d \S+)", patch)
+                    self.assertEqual(bool(advice), "rest" in files)
+                    where = advice[1].split() if advice else []
+                    subprocess.run(["patch", "-sfp1", "--fuzz=0", *where], input=patch,
+                                   cwd=top / "s", check=True, stdout=subprocess.PIPE)
+                    self.sverify(*words)
 
     def test_every_format_has_the_added_finding(self):
         old, new = self.site(CONF), self.site(LONGER)

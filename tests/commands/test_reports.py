@@ -24,9 +24,10 @@ WINDOW = """
 
 class Text(CommandTest):
     def test_a_starvation_has_its_line_table_loop_and_verdict(self):
-        text = self.sverify("check", STARVES, status=1).stdout
-        for expected in (r"\Aread slurm.conf and sacctmgr.txt in .*: 4 nodes, 1 partition$",
-                         r"^Slurm \d+\.\d+, ",
+        text = self.sverify("check", STARVES.relative_to(ROOT), status=1).stdout
+        self.assertRegex(" ".join(text.split()),
+                         r"\Aread slurm.conf and sacctmgr.txt in .*: 4 nodes, 1 partition Slurm")
+        for expected in (r"^Slurm \d+\.\d+, ",
                          r"^error: .*\s+\[starvation-group-limit-lab\]$",
                          r"^  --> sacctmgr.txt:1  add account lab GrpTRES=node=2$",
                          r"^ +time +user +event +account lab  ",
@@ -156,6 +157,25 @@ class Formats(CommandTest):
         blocked = self.folder({"file": ""}) / "file"
         self.refused("check", STARVES, "-o", blocked / "report")
         self.refused("check", STARVES, "--save-traces", blocked)
+
+    def test_a_report_replaces_no_input(self):
+        policy = "version: 1\nworkload: {max_nodes: 2}\n"
+        site = self.site(WINDOW, policy=policy)
+        for name in ("sverify.yaml", "slurm.conf"):
+            saved = (site / name).read_text()
+            for words in (["check", "--accept-current", "known"], ["diff", ".", "."]):
+                self.assertIn("part of the input", self.refused(*words, "-o", name, cwd=site))
+            self.assertEqual((site / name).read_text(), saved)
+
+    def test_a_report_keeps_its_mode_and_a_log_its_start(self):
+        path = self.folder({"out": "so far\n"}) / "out"
+        words = ["check", STARVES, "--property", "limits", "-o"]
+        path.chmod(0o600)
+        with path.open("a") as log:
+            self.sverify(*words, "/dev/stdout", stdout=log)
+        self.assertRegex(path.read_text(), r"\Aso far\nread ")
+        self.sverify(*words, path)
+        self.assertEqual((path.stat().st_mode & 0o777, path.read_text()[:5]), (0o600, "read "))
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ std::vector<Setting<std::string>> allocation(const Site& site, const Submission&
       {"partition " + partition.name, partition.origin},
       {record.qos.empty() ? "" : "QOS " + record.qos,
        default_qos(site, entry.credentials.association).origin},
+      {counted(std::ssize(record.runs.front().shares), "node"), partition.min_nodes.origin},
       {counted(share.cpus, "CPU"), or_node(entry.demand.cpus_raised_by)},
       {share.memory > 0 ? fmt::format("{} MB", share.memory) : "no memory of its own",
        or_node(entry.demand.memory.origin)},

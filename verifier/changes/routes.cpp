@@ -30,7 +30,23 @@ NameList accounts_named(const Both<Site>& sites) {
   return accounts;
 }
 
-void invent_user(Site& site, const NameList& accounts) {
+// Without accounting data: one user in no group, and one for each way of being in groups.
+NameList users_to_invent(const Both<Site>& sites) {
+  std::map<std::string, Both<std::set<std::string>>> groups_of;
+  for (const Side side : {kOld, kNew}) {
+    for (const UnixGroup& group : sites[side].groups) {
+      for (const std::string& user : group.users) groups_of[user][side].insert(group.name);
+    }
+  }
+  NameList users{kInventedUser};
+  std::set<Both<std::set<std::string>>> seen;
+  for (const auto& [user, groups] : groups_of) {
+    if (user != kInventedUser && seen.insert(groups).second) users.push_back(user);
+  }
+  return users;
+}
+
+void invent_users(Site& site, const NameList& users, const NameList& accounts) {
   std::vector<Association>& rows = site.accounting.associations;
   if (!site.accounting.associations_known) {
     if (!has_database(site) && !*site.enforce.associations && accounts.size() == 1) return;
@@ -44,8 +60,9 @@ void invent_user(Site& site, const NameList& accounts) {
   const auto count = static_cast<AssociationId>(rows.size());
   for (AssociationId id = 0; id < count; ++id) {
     if (!rows[id].user.empty() || (id == 0 && count > 1)) continue;
-    rows.push_back(
-        {.account = rows[id].account, .user = kInventedUser, .parent = id, .qos = rows[id].qos});
+    for (const std::string& user : users)
+      rows.push_back(
+          {.account = rows[id].account, .user = user, .parent = id, .qos = rows[id].qos});
   }
   index_users(site.accounting);
 }
@@ -76,7 +93,8 @@ std::vector<Member> representatives(const Both<Site>& sites) {
         members.push_back(member);
     }
   }
-  if (members.empty()) members.emplace_back(kInventedUser, "");
+  if (!members.empty()) return members;
+  for (const std::string& user : users_to_invent(sites)) members.emplace_back(user, "");
   return members;
 }
 
@@ -149,7 +167,9 @@ void Routes::pair_associations() {
     real_users |= std::ranges::any_of(site.accounting.associations, is_user);
   if (!real_users) {
     const NameList accounts = accounts_named(sites);
-    for (Site& site : sites) invent_user(site, accounts);
+    const NameList users = users_to_invent(sites);
+    for (Site& site : sites) invent_users(site, users, accounts);
+    real_users = users.size() > 1;
   }
   const std::vector<Member> members = representatives(sites);
   for (const Side side : {kOld, kNew}) {

@@ -99,6 +99,7 @@ class Comparison {
 
   void search(Solver& solver) {
     const bool stays_open = route_.who[kOld] != nullptr && route_.who[kNew] != nullptr;
+    if (stays_open) try_narrowest();
     for (const Width width : {Width::Narrow, Width::Wide}) {
       // No request is plainer than the one without flags.
       if (!stays_open && (plain_runs_ || !answers_.empty())) return;
@@ -120,6 +121,17 @@ class Comparison {
   }
 
  private:
+  // A job without -N grows to a new MinNodes, so the solver sees no loss there.
+  void try_narrowest() {
+    const auto fewest = [&](Side side) {
+      return fewest_nodes(routes_.sites[side], *route_.who[side]);
+    };
+    if (fewest(kOld) >= fewest(kNew)) return;
+    TraceJob job = route_.job;
+    job.request.min_nodes = job.request.max_nodes = fewest(kOld);
+    try_job(job, "narrowest");
+  }
+
   // Each answer must do without one of the flags of each earlier answer.
   void enumerate(Solver& solver, const FreeRequest& request, const std::string& name,
                  const Term& goal) {
