@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <ranges>
 #include <set>
@@ -170,39 +171,37 @@ void add_not_modelled(Records& records, const Site& site) {
   }
 }
 
-// Indentation, line ends, blank lines and lines of comment do not count.
-std::string checksum(const TextFile& file, std::string_view comment) {
+// Indentation, line ends, blank lines and, but in a script, lines of comment do not count.
+std::string checksum(const TextFile& file) {
   std::string text;
   for (const std::string_view line : split(file.bytes, '\n')) {
-    // A long comment of Lua's can switch code off.
-    const bool is_comment = trim(line).starts_with(comment) && line.find("[[") == line.npos &&
-                            line.find("]]") == line.npos;
+    const bool is_comment = !file.name.ends_with(".lua") && trim(line).starts_with('#');
     if (!trim(line).empty() && !is_comment) text.append(trim(line)).append("\n");
   }
-  return fmt::format("{:08x}", std::hash<std::string>{}(text)&0xffffffff);
+  const auto hash = static_cast<std::uint32_t>(std::hash<std::string>()(text));
+  return fmt::format("{:08x}", hash);
 }
 
 // The files that a setting which is not modelled brings into play.
 void add_unread_files(Records& records, const Site& site) {
   conf::Folder folder(site.sources->folder.path());
-  const auto add = [&](const char* kind, const char* name, std::string_view comment) {
+  const auto add = [&](const char* kind, const char* name) {
     try {
       if (const TextFile* file = folder.find(name))
-        records[{kind, name}]["checksum"] = checksum(*file, comment);
+        records[{kind, name}]["checksum"] = checksum(*file);
     } catch (const InputError&) {
       records[{kind, name}]["checksum"] = "unreadable";
     }
   };
   if (std::ranges::any_of(site.not_modelled, &NotModelled::rewrites_requests)) {
     for (const char* name : {"job_submit.lua", "cli_filter.lua"})
-      add("script (not modelled)", name, "--");
+      add("script (not modelled)", name);
   }
   const auto is_topology = [](const NotModelled& setting) {
     return lower(setting.at.setting).starts_with("topology");
   };
   if (std::ranges::any_of(site.not_modelled, is_topology)) {
-    for (const char* name : {"topology.conf", "topology.yaml"})
-      add("file (not modelled)", name, "#");
+    for (const char* name : {"topology.conf", "topology.yaml"}) add("file (not modelled)", name);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "formats/site_difference.h"
+#include "formats/strings.h"
 #include "model/named.h"
 #include "policies/products.h"
 #include "policies/watch.h"
@@ -136,13 +137,14 @@ std::string with_warnings(const SettingDifference& setting,
   return message;
 }
 
-// Without the numbers of lines and the count of them, which a refactor changes.
+// Without what a refactor changes: letter case, the names of included files, and lines' numbers.
 std::string gist(const Diagnostic& warning) {
-  std::string text = warning.problem;
+  std::string text = lower(warning.problem);
   if (text.ends_with(" lines in all)")) text.erase(text.rfind(" ("));
   for (std::size_t at = 0; (at = text.find(".conf:", at)) != std::string::npos;) {
-    at = text.find(':', at) + 1;
-    text.erase(at, text.find_first_not_of("0123456789", at) - at);
+    const std::size_t end = text.find_first_not_of("0123456789", text.find(':', at) + 1);
+    at = text.rfind(' ', at) + 1;
+    text.erase(at, end - at);
   }
   return text;
 }

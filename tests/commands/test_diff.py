@@ -158,6 +158,13 @@ class Diff(CommandTest):
         self.assertNotIn("FastSchedule", run.stderr)
         self.assertIn("counts minutes", " ".join(run.stdout.split()))
 
+    def test_a_refactor_makes_no_old_warning_new(self):
+        old = CONF + "KillWait=1\nKillWait=2\nPriorityUsageResetPeriod=HOURLY\n"
+        new = self.folder({"slurm.conf": "Include rest.conf\n",
+                           "rest.conf": "#\n" + old.replace("PriorityUsage", "priorityusage")})
+        run = self.sverify("diff", self.site(old), new, "--property", "limits")
+        self.assertEqual(run.stderr, "")
+
     def test_names_stay_text(self):
         name, account = "<b>&|'`x", "<i>&|'"
         accounts = f'add account "{account}"\nadd user u,v account="{account}"\n'
@@ -311,7 +318,7 @@ class Diff(CommandTest):
                 (gpus, "gres.conf", "Name=gpu Count=2", "#\nName=gpu Count=2", "Name=gpu", "drain"),
                 (CONF + "TopologyPlugin=topology/tree\n", "topology.conf", switch, "#\n" + switch,
                  switch.replace("[1-2]", "1"), "topology.conf"),
-                (CONF + "JobSubmitPlugins=lua\n", "job_submit.lua", "a()\n", "-- x\r\n a()\r\n",
+                (CONF + "JobSubmitPlugins=lua\n", "job_submit.lua", "a()\n", "\r\n a()\r\n",
                  "--[[\na()\n--]]\n", "job_submit.lua")]:
             with self.subTest(said):
                 self.assertEqual(self.diff_files(conf, name, old, same)["changes"], [])
