@@ -213,8 +213,7 @@ Openings OvertakingProof::solve(const Rivalry& rivalry, const Facts& facts) {
   Gaps& gaps = victim.gaps;
   const Term hole = !standing.fits_now && expected > most(ite(hidden, remaining, by_limit), 1);
   const bool holder_overruns = overrun(site_, holder) > 0;
-  const bool as_one_minute =
-      has_no_reserve(site_, rival) && *site_.preempt.mode != PreemptMode::Off;
+  const bool as_one_minute = planned.is_constant() && has_no_reserve(site_, rival);
   gaps[Gap::Owner] = gaps[Gap::Owner] || hidden;
   gaps[Gap::Interactive] = interactive;
   gaps[Gap::Overrun] = overruns || (hole && holder_overruns);

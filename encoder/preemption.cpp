@@ -68,10 +68,11 @@ Pairing pairing(const Site& site, const Credentials& preemptor, const Credential
       .same_partition = preemptor.partition == holder.partition,
       .lower_tier = *theirs.priority_tier<*site.partitions[preemptor.partition].priority_tier,
                                           .holder_has_rows = theirs.over_subscribe->rows> 1};
-  const bool spared = !rules.by_qos && *theirs.preempt_mode == PreemptMode::Off;
-  rules.overlapped = rules.gang && !rules.linear && rules.lower_tier && !spared &&
-                     *site.preempt.type != PreemptType::None;
-  rules.overlap_waits = !rules.by_qos && rules.mode == PreemptMode::Suspend &&
+  // GANG needs no PreemptType for this.
+  const bool by_tier = *site.preempt.type == PreemptType::PartitionPrio;
+  const bool spared = by_tier && *theirs.preempt_mode == PreemptMode::Off;
+  rules.overlapped = rules.gang && !rules.linear && rules.lower_tier && !spared;
+  rules.overlap_waits = by_tier && rules.mode == PreemptMode::Suspend &&
                         has(site.release, Behaviour::ExemptTimeCoversSuspension);
   return rules;
 }

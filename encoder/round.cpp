@@ -345,9 +345,9 @@ void add_rival_gaps(const Scene& scene, const Holdings& running, const Wave& wai
     gaps[Gap::LicenseTaken] = !headroom(scene, waiting, running).short_of_licenses &&
                               headroom(scene, waiting, after).short_of_licenses;
   }
-  const Term shorter = planned_duration(site, rival.who(), rival.time_limit) < rival.duration();
-  const bool as_one_minute =
-      has_no_reserve(site, rival.who()) && *site.preempt.mode != PreemptMode::Off;
+  const Term planned = planned_duration(site, rival.who(), rival.time_limit);
+  const Term shorter = planned < rival.duration();
+  const bool as_one_minute = planned.is_constant() && has_no_reserve(site, rival.who());
   gaps[as_one_minute ? Gap::RivalNoReserve : Gap::LongerThanPlanned] = shorter;
   for (const Holding& holder : running) {
     Term& overdue = gaps[overrun(site, holder.wave->who()) > 0 ? Gap::Overrun : Gap::KillWait];

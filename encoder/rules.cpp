@@ -97,7 +97,8 @@ Term passes_at_submission(const Site& site, const Standing& waiting, const Term&
 }
 
 Term planned_duration(const Site& site, const Submitter& who, const Term& time_limit) {
-  if (has_no_reserve(site, who) && *site.preempt.mode != PreemptMode::Off) return kMinute;
+  const bool has_mode = *site.preempt.mode != PreemptMode::Off || *site.preempt.gang;
+  if (has_no_reserve(site, who) && has_mode) return kMinute;
   const Minutes max_time = *site.partitions[who.credentials.partition].max_time;
   return (*who.longest > max_time ? least(time_limit, max_time) : time_limit) * kMinute;
 }

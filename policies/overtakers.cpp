@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "encoder/preemption.h"
 #include "model/preemption.h"
 #include "policies/gap_causes.h"
 #include "policies/uneven_charges.h"
@@ -253,11 +254,16 @@ bool suspends(const Inquiry& inquiry, const std::vector<const Submitter*>& lanes
   return std::any_of(lanes.begin(), lanes.end(), [&](const Submitter* who) {
     const bool sliced =
         *site.preempt.gang && site.partitions[who->credentials.partition].over_subscribe->rows > 1;
+    const PreemptMode mode = *preempt_mode(site, who->credentials);
     const auto takes = [&](const Submitter* other) {
-      return may_preempt(site, other->credentials, who->credentials) != MayPreempt::No;
+      const Pairing rules = pairing(site, other->credentials, who->credentials);
+      return rules.allowed || (rules.overlapped && site.overlap(other->credentials.partition,
+                                                                who->credentials.partition));
     };
-    return sliced || (*preempt_mode(site, who->credentials) == PreemptMode::Suspend &&
-                      std::any_of(lanes.begin(), lanes.end(), takes));
+    // With GANG alone there is no mode.
+    const bool stays =
+        mode == PreemptMode::Suspend || (mode == PreemptMode::Off && *site.preempt.gang);
+    return sliced || (stays && std::any_of(lanes.begin(), lanes.end(), takes));
   });
 }
 

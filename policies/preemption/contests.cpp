@@ -39,7 +39,7 @@ auto count_invented(const std::vector<const Submitter*>& members) {
 }  // namespace
 
 Contests::Contests(const Inquiry& inquiry) : inquiry(inquiry), site(inquiry.site), intent(site) {
-  if (*site.preempt.type == PreemptType::None && !intent.has_lists()) return;
+  if (*site.preempt.type == PreemptType::None && !*site.preempt.gang && !intent.has_lists()) return;
   add_groups();
   add_contests();
 }
@@ -160,7 +160,7 @@ bool Contests::open(Proof& proof) const {
   };
   if (*site.preempt.type == PreemptType::Qos && std::any_of(groups.begin(), groups.end(), unknown))
     proof.missing = "the Preempt list of each QOS (sacctmgr -P show qos)";
-  else if (all.empty())
+  else if (std::ranges::none_of(all, [](const Contest& each) { return each.meant != Meant::No; }))
     proof.not_applicable = *site.preempt.type == PreemptType::None
                                ? "preemption is off"
                                : "no job is meant to preempt another on nodes that both can use";

@@ -28,6 +28,20 @@ std::string why_unbounded(const Evidence& evidence, const Resource& resource) {
          "first QOS that sets it replaces the others.";
 }
 
+// SEL-7: Slurm raises a job to its least CPUs per node after it has tested MaxCPUsPerNode. The
+// reference scheduler does not.
+void add_leaks_of_caps(const Site& site, Proof& proof) {
+  bool any = false;
+  for (PartitionId id = 0; id < static_cast<PartitionId>(site.partitions.size()); ++id) {
+    if (*site.partitions[id].max_cpus_per_node == kUnlimited) continue;
+    any = true;
+    if (*job_defaults(site, id).max_mem_per_cpu > 0 && !proof.suspects.empty())
+      proof.gap = "MaxMemPerCPU can take a job with --mem past MaxCPUsPerNode";
+  }
+  if (any)
+    proof.assumptions.emplace_back("no-mincpus: nobody passes MaxCPUsPerNode with --mincpus");
+}
+
 class HoldingPromise : public PromiseProperty {
  public:
   HoldingPromise(const Promise& promise, Amount amount)
@@ -55,6 +69,7 @@ class HoldingPromise : public PromiseProperty {
     }
     for (const int index : unbounded_holders(inquiry, quota, holders, solver))
       add(proof, {.cause = cause_for(inquiry, quota, holders[index]), .variant = index});
+    if (quota.resource.kind == Resource::Kind::Cpus) add_leaks_of_caps(inquiry.site, proof);
     if (!*inquiry.site.enforce.limits) return proof;
     // A QOS that is not known may replace a limit with a looser one (LIM-1).
     const std::vector<Submitter>& all = inquiry.population.submitters;

@@ -88,6 +88,7 @@ class PreemptionMonitor : public Monitor {
 // PRE-9
 PreemptMode mode_carried_out(const Site& site, const Credentials& holder) {
   const PreemptMode mode = *preempt_mode(site, holder);
+  if (mode == PreemptMode::Off) return PreemptMode::Suspend;  // by GANG alone
   return mode == PreemptMode::Requeue && !*site.preempt.job_requeue ? PreemptMode::Cancel : mode;
 }
 
@@ -115,7 +116,7 @@ Cause cause_for(const Site& site, Breach breach, const Credentials& holder,
   Cause cause{kIds[breach]};
   if (breach == kStranger) {
     cause.rules = {"PRE-2", "PRE-4"};
-    add_written(cause.locations, {permission, mode});
+    add_written(cause.locations, {permission, mode, site.preempt.gang.origin});
   } else if (breach == kTooSoon) {
     cause.rules = {"PRE-6", "PRE-11"};
     cause.locations = {located(site, exempt_time(site, holder).origin, "PreemptExemptTime", mode)};
@@ -204,8 +205,9 @@ class PreemptedOnlyBy : public PromiseProperty {
   Wording describe(const Evidence& evidence) const override {
     const Site& site = evidence.site;
     const Credentials& holder = evidence.suspect.parties[0]->credentials;
+    const Credentials& preemptor = evidence.suspect.parties[1]->credentials;
     const std::string own = preemption::label(site, holder);
-    const std::string other = preemption::label(site, evidence.suspect.parties[1]->credentials);
+    const std::string other = preemption::label(site, preemptor);
     const auto setting = [](const char* name, Seconds time, Seconds promised) {
       return time >= promised
                  ? fmt::format("the gang scheduler does not keep to {}.", name)
@@ -213,8 +215,11 @@ class PreemptedOnlyBy : public PromiseProperty {
     };
     switch (evidence.suspect.variant) {
       case kStranger:
-        return {"a job that the promise does not list preempts a promised one",
-                fmt::format("{} may preempt {}.", other, own)};
+        return {
+            "a job that the promise does not list preempts a promised one",
+            may_preempt(site, preemptor, holder) == MayPreempt::No
+                ? "with GANG, a job of a higher PriorityTier is put on the cores of a lower one."
+                : fmt::format("{} may preempt {}.", other, own)};
       case kTooSoon:
         return {"a job is preempted before it has run " + spoken_time(promise_.time),
                 setting("PreemptExemptTime", *exempt_time(site, holder), promise_.time)};

@@ -44,7 +44,9 @@ Count most_on(const Quota& quota, PartitionId partition, const NodeClass& node) 
   if (is_overcommitted(quota, node)) return kManyJobs;
   const bool by_cpus = kind == Kind::Cpus || kind == Kind::Jobs;
   if (kind == Kind::Jobs && demand_of(site, {.partition = partition}, {}).takes_all_cpus) return 1;
-  const Count cap = by_cpus && *site.select.type != SelectType::Linear
+  // DEM-6: CPUs that MaxMemPerCPU adds to a job are not counted against it.
+  const bool leaks = kind == Kind::Cpus && *job_defaults(site, partition).max_mem_per_cpu > 0;
+  const Count cap = by_cpus && !leaks && *site.select.type != SelectType::Linear
                         ? *site.partitions[partition].max_cpus_per_node
                         : kUnlimited;
   // DEM-3: the cap is tested before the last job is rounded up to whole cores or sockets.

@@ -147,7 +147,10 @@ Wording describe(const Evidence& evidence) {
       return {fmt::format("a job in {} is preempted despite PreemptMode=OFF", partition),
               by_qos(site) ? "Under preempt/qos every QOS in a Preempt list can be preempted. OFF "
                              "on its partition, or on the QOS itself, does not protect it."
-                           : "Under preempt/partition_prio the PreemptMode of a QOS is not read."};
+              : *site.preempt.type == PreemptType::None
+                  ? "With GANG and no PreemptType, a higher tier suspends a lower one, whatever "
+                    "its mode."
+                  : "Under preempt/partition_prio the PreemptMode of a QOS is not read."};
     case Fault::GraceIgnored:
       return {fmt::format("a job in {} is killed without its grace time of {}", partition,
                           spoken_time(*promised_grace(site, holder))),

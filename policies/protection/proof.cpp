@@ -29,6 +29,7 @@ class Prover {
       check_victims(contest);
     }
     if (any) {
+      proof_.not_applicable.clear();  // GANG suspends jobs that none is meant to preempt
       assume();
     } else if (proof_.missing.empty() && proof_.not_applicable.empty()) {
       proof_.not_applicable = "no job can preempt another";

@@ -185,6 +185,13 @@ class Holding(ProofTest):
         self.assertEqual(self.verdict(terms + "{cpu: 10}", conf), "violated")
         self.assertEqual(self.verdict(terms + "{cpu: 4}", conf), "proved")
 
+    def test_cpus_that_are_added_after_the_cap_was_tested(self):
+        conf = CORES + ("NodeName=n1 CPUs=8 RealMemory=80000\nPartitionName=b Nodes=ALL\n"
+                        "PartitionName=a Nodes=ALL Default=YES MaxCPUsPerNode=2\n")
+        terms = "jobs: {partition: b}, keeps_free: {cpu: 6}"
+        self.assertIn("no-mincpus", self.assumptions(terms, conf))
+        self.assertEqual(self.verdict(terms, conf + "MaxMemPerCPU=2000\n"), "bounded")
+
     def test_jobs_that_their_partition_bars_are_submitted_too(self):
         conf = (CORES.replace("=ALL", "=NO") + DATABASE + TWO_NODES + ONE
                 + "PartitionName=debug Nodes=ALL AllowQos=debug MaxTime=5\n")
@@ -219,6 +226,35 @@ class PreemptedOnlyBy(ProofTest):
         self.assertEqual(self.fates(conf, None, jobs, until=100)[0]["state"], "PENDING")
         terms = "jobs: {partition: a}, preempted_only_by: all, mode: cancel"
         self.assertIn("no-requeue-flag", self.assumptions(terms, conf))
+
+
+class GangAlone(ProofTest):
+    TIERS = (CORES + "PreemptMode=GANG\nNodeName=n1 CPUs=2\n" + ONE
+             + "PartitionName=b Nodes=ALL PriorityTier=2 MaxTime=30\n")
+
+    def test_a_higher_tier_suspends_a_lower_one(self):
+        jobs = [(0, "u1", 200, "-c2"), (30, "u2", 100, "-p b -c2")]
+        low, high = self.fates(self.TIERS, None, jobs)
+        self.assertEqual((low["preempted"], low["end"], high["start"]), (1, 300, 30))
+        terms = "jobs: {partition: a}, preempted_only_by: "
+        for claim, verdict in {terms + "nobody": "violated", "starvation": "bounded",
+                               terms + "all, mode: suspend": "proved", "protection": "proved",
+                               "preemption": "not-applicable"}.items():
+            with self.subTest(claim):
+                self.assertEqual(self.verdict(claim, self.TIERS), verdict)
+
+    def test_off_does_not_protect(self):
+        conf = self.TIERS.replace("Default=YES", "Default=YES PreemptMode=OFF")
+        self.assertEqual(self.verdict("protection", conf), "violated")
+
+    def test_a_job_without_reservations_is_planned_as_one_minute(self):
+        conf = LINEAR + DATABASE + DEFER + "PreemptMode=GANG\n" + TWO_NODES + ONE
+        accounts = "add qos low Flags=NoReserve MaxTRES=node=1\n" + users("low")
+        jobs = [(0, "u1", 290, "-t 5"), (10, "u2", 100, "-N2 -t 5"),
+                (100, "u3", 600, "-q low -t 20")]
+        self.assertEqual(self.starts(conf, accounts, jobs), [0, 720, 120])
+        for claim in ("inversion", "jobs: {qos: normal}, not_passed_after: 1m"):
+            self.assertEqual(self.verdict(claim, conf, accounts), "violated")
 
 
 class SingleJobs(ProofTest):
