@@ -19,9 +19,10 @@ int run(const Arguments& arguments) {
   const auto name = [&](const char* option) { return arguments.value(option).value_or(""); };
   std::optional<LimitAnswer> answer;
   if (arguments.has("user") || arguments.has("account") || arguments.has("qos") ||
-      arguments.has("partition") || arguments.has("group")) {
-    answer = answer_limits(
-        site, {name("user"), name("account"), name("qos"), name("partition"), name("group")});
+      arguments.has("partition") || arguments.has("class") || arguments.has("group")) {
+    const std::string partition = arguments.value("class").value_or(name("partition"));
+    answer =
+        answer_limits(site, {name("user"), name("account"), name("qos"), partition, name("group")});
   }
   const ShowOptions options{{wants_colour(arguments)}, arguments.has("all")};
   if (arguments.value("format") == "json")
@@ -45,7 +46,8 @@ Subcommand show_command() {
                   {"qos", Kind::Value, "NAME",
                    "in this QOS; default: the one that a job would get"},
                   {"partition", Kind::Value, "NAME",
-                   "in this partition or class; default: the site's default"},
+                   "in this partition; default: the site's default"},
+                  {"class", Kind::Value, "NAME", "the same, in Moab's word"},
                   {"group", Kind::Value, "NAME", "in this Unix group, under Moab"},
                   {"all", Kind::Flag, "", "list every user, and cut no table or list short"}},
       .run = run,

@@ -57,6 +57,8 @@ std::vector<std::string> about(const Case& input, const Arguments& arguments) {
   for (const NotModelled& entry : site.not_modelled)
     left_out.push_back(fmt::format("{} ({}:{})", entry.at.setting, entry.at.file, entry.at.line));
   if (!left_out.empty()) lines.push_back("not modelled: " + listed(left_out, 4));
+  if (std::string guessed = guesses_text(site); !guessed.empty())
+    lines.push_back(std::move(guessed));
   for (std::string& line : lines) line = printable(line);
   return lines;
 }

@@ -115,6 +115,7 @@ struct ReservationBucket {
 struct MoabSettings {
   bool is_maui = false;
   bool queues_known = false;  // without qmgr's output, Torque may set limits that we cannot see
+  Origin other_limit;  // the first limit on active jobs, or override of one, that is not modelled
   Setting<Seconds> poll_interval{60};
   MoabPriority priority;
 

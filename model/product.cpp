@@ -1,6 +1,7 @@
 #include "model/product.h"
 
 #include "model/named.h"
+#include "model/product_words.h"
 
 namespace sverify {
 namespace {
@@ -54,6 +55,13 @@ MayPreempt may_preempt(const Site& site, const Credentials& preemptor, const Cre
 
 Setting<PreemptMode> preempt_mode(const Site& site, const Credentials& victim) {
   return rules_of(site).preempt_mode(site, victim);
+}
+
+const ProductWords& words_of(const Site& site) {
+  static constexpr ProductWords kWords[] = {
+      {"partition", "partitions", "srun or salloc", "JobHeldUser", "BeginTime", "ORD-6"},
+      {"class", "classes", "qsub -I", "UserHold", "Requeued", "MOAB-10"}};
+  return kWords[static_cast<int>(site.product)];
 }
 
 bool counts_distinct_nodes(const Site& site) {

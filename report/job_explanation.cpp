@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "report/json_writer.h"
+#include "report/scheduler_json.h"
 #include "report/timeline.h"
 
 namespace sverify {
@@ -139,7 +140,8 @@ std::string explanation_json(const Site& site, const Timeline& timeline,
   result["queue_position"] =
       explanation.queue_position > 0 ? Json(explanation.queue_position) : Json();
   result["start_without_blockers"] = time(explanation.start_without_blockers.value_or(kNever));
-  return dump_json(result);
+  // `scheduler` is taken here: it names the pass.
+  return dump_json(with_confirmation(site, std::move(result)));
 }
 
 }  // namespace sverify

@@ -10,6 +10,7 @@
 #include "report/glossary.h"
 #include "report/job_explanation.h"
 #include "report/timeline.h"
+#include "report/vocabulary.h"
 
 namespace sverify {
 namespace {
@@ -102,6 +103,8 @@ constexpr Advice kAdvice[] = {
      "enough room under the limit at one time, a smaller request, or a higher limit"},
     {"MOAB-9", "it is over a soft limit, so only backfill can start it",
      "idle processors that no other job can use, or room under the limit"},
+    {"MOAB-10", "it is held", "`qrls`", "UserHold"},
+    {"MOAB-10", "it has just been requeued", "the next iteration", "Requeued"},
     {"MOAB-10", "an idle limit or a negative priority makes it ineligible",
      "the start of the earlier jobs under that limit, or a higher priority"},
     {"MOAB-13", "its start failed, so it is deferred or held",
@@ -154,6 +157,8 @@ class Page {
     }
     if (why_.pending) add_wait();
     if (job_.accepted) add("in the end", outcome());
+    if (const std::string guessed = guesses_text(site_); !guessed.empty()) add("assumed", guessed);
+    if (const std::string judge = confirmation_text(site_); !judge.empty()) add("note", judge);
     if (why_.wait != nullptr && !why_.wait->rule.empty()) {
       text_ +=
           "\n" +

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "model/hostlist.h"
+#include "model/product_words.h"
 #include "report/gauge.h"
 #include "report/printable.h"
 
@@ -145,7 +146,8 @@ Layout lay_out(const Site& site, const Timeline& timeline, const std::string& vi
     rest -= static_cast<Count>(band.nodes.size());
   }
   if (rest > 0)
-    layout.rest = "not drawn: " + plural(rest, "node") + ", down or in no partition of these jobs";
+    layout.rest = "not drawn: " + plural(rest, "node") + ", down or in no " +
+                  words_of(site).partition + " of these jobs";
   return layout;
 }
 

@@ -5,6 +5,14 @@
 
 namespace sverify {
 
+// What alone has confirmed the document, and the settings whose defaults are not published.
+inline Json with_confirmation(const Site& site, Json document) {
+  if (vocabulary_of(site).only_judge.empty()) return document;
+  document["confirmation"] = confirmation_text(site);
+  document["unknown_defaults"] = vocabulary_of(site).unknown_defaults(site);
+  return document;
+}
+
 // A document of another scheduler than Slurm names it, and has no Slurm release.
 inline Json naming_scheduler(const Site& site, Json document) {
   const Vocabulary& words = vocabulary_of(site);
@@ -13,8 +21,7 @@ inline Json naming_scheduler(const Site& site, Json document) {
     if (document.contains(key)) document[key] = nullptr;
   }
   document["scheduler"] = words.scheduler(site);
-  document["confirmation"] = confirmation_text(site);
-  return document;
+  return with_confirmation(site, std::move(document));
 }
 
 }  // namespace sverify

@@ -6,7 +6,7 @@
 
 #include "model/duration.h"
 #include "model/hostlist.h"
-#include "model/moab.h"
+#include "model/moab/credentials.h"
 #include "report/printable.h"
 
 namespace sverify {
@@ -34,6 +34,8 @@ std::vector<std::string> sacctmgr_commands(const Site& site) {
   return commands;
 }
 
+NameList all_published(const Site& /*site*/) { return {}; }
+
 std::string moab_or_maui(const Site& site) { return site.moab->is_maui ? "Maui" : "Moab"; }
 
 std::string missing_from_torque(const Site& site) {
@@ -50,9 +52,9 @@ std::vector<std::string> qmgr_commands(const Site& /*site*/) {
 const Vocabulary& vocabulary_of(const Site& site) {
   static constexpr Vocabulary kVocabularies[] = {
       {"partition", "partitions", slurm_release, "", missing_from_database, sacctmgr_commands,
-       "give --accounting these:"},
+       "give --accounting these:", all_published},
       {"class", "classes", moab_or_maui, "the reference scheduler", missing_from_torque,
-       qmgr_commands, "in the site's folder, run:"}};
+       qmgr_commands, "in the site's folder, run:", moab::unknown_defaults}};
   return kVocabularies[static_cast<int>(site.product)];
 }
 
@@ -67,6 +69,12 @@ std::string confirmation_text(const Site& site) {
   if (words.only_judge.empty()) return {};
   return fmt::format("traces are confirmed by {} only, not by a real {}", words.only_judge,
                      words.scheduler(site));
+}
+
+std::string guesses_text(const Site& site) {
+  const NameList unknown = vocabulary_of(site).unknown_defaults(site);
+  if (unknown.empty()) return {};
+  return fmt::format("this run takes {} as 0 {}", listed(unknown), moab::kNoDefault);
 }
 
 std::vector<SpikeText> spike_texts(const Trace& trace) {

@@ -21,6 +21,8 @@ struct Vocabulary {
   // The commands that export what is missing, and the words that lead up to them.
   std::vector<std::string> (*export_commands)(const Site&);
   const char* export_advice;
+  // The settings that bear on this site's runs, are not set, and have no published default.
+  NameList (*unknown_defaults)(const Site&);
 };
 
 const Vocabulary& vocabulary_of(const Site& site);
@@ -29,6 +31,8 @@ const Vocabulary& vocabulary_of(const Site& site);
 std::string partitions_text(const Site& site);
 // "traces are confirmed by the reference scheduler only, ...", or empty.
 std::string confirmation_text(const Site& site);
+// "this run takes QOSWEIGHT as 0 ...", or empty.
+std::string guesses_text(const Site& site);
 // "assume a load spike on n[1-2] for 30 seconds": one sentence for the spikes that are alike.
 struct SpikeText {
   Seconds at = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/product_words.h"
 #include "scheduler/record.h"
 
 namespace sverify::scheduler {
@@ -87,7 +88,9 @@ bool try_to_queue(State& state, Job& job, Pass pass) {
   if (const Reason::Kind kind = deferral(state, job, state.now); kind != Reason::None) {
     const bool restarts = kind == Reason::Dependency || kind == Reason::ArrayThrottle;
     if (restarts && job.begin <= state.now) job.begin = kNever;
-    hold(state, job, {kind}, pass, [&] { return Cause{"ORD-6", awaited_jobs(state, job)}; });
+    hold(state, job, {kind}, pass, [&] {
+      return Cause{words_of(state.site).queue_rule, awaited_jobs(state, job)};
+    });
     return false;
   }
   state.will_change();

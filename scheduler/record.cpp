@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/hostlist.h"
+#include "model/product_words.h"
 #include "scheduler/view.h"
 
 namespace sverify::scheduler {
@@ -41,11 +42,11 @@ std::string text_of(const State& state, const Reason& reason) {
     case Reason::Barred:
       return reason.entry->barred->reason;
     case Reason::Held:
-      return "JobHeldUser";
+      return words_of(state.site).held;
     case Reason::BadConstraints:
       return "BadConstraints";
     case Reason::BeginTime:
-      return "BeginTime";
+      return words_of(state.site).not_yet;
     case Reason::Dependency:
       return "Dependency";
     case Reason::DependencyNeverSatisfied:

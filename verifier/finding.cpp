@@ -7,6 +7,7 @@
 #include "formats/conf/keys.h"
 #include "formats/site_sources.h"
 #include "model/duration.h"
+#include "model/product_words.h"
 
 namespace sverify {
 namespace {
@@ -87,14 +88,16 @@ std::string detail_of(const Ladder& ladder, std::size_t index, Verdict verdict) 
                      ladder.properties[index]->bounds(ladder.inquiry));
 }
 
-void list_workload(const Workload& workload, std::vector<std::string>& assumptions) {
+void list_workload(const Site& site, const Workload& workload,
+                   std::vector<std::string>& assumptions) {
   if (workload.max_time < kUnlimited)
     assumptions.push_back("max-time: no job has a time limit above " +
                           spoken_time(workload.max_time * kMinute));
   if (workload.max_nodes < kUnlimited)
     assumptions.push_back("max-nodes: no job has more nodes than " +
                           std::to_string(workload.max_nodes));
-  if (!workload.interactive) assumptions.emplace_back("batch-only: nobody uses srun or salloc");
+  if (!workload.interactive)
+    assumptions.push_back(fmt::format("batch-only: nobody uses {}", words_of(site).interactive));
 }
 
 bool has_closed_parts(const Site& site) {
@@ -198,9 +201,10 @@ std::vector<PropertyResult> make_results(const Ladder& ladder) {
   const std::string unsaved = unsaved_settings(ladder.inquiry.given);
   for (PropertyResult& result : results) {
     if (has_closed_parts(ladder.inquiry.given))
-      result.assumptions.emplace_back(
-          "as-it-stands: nodes and partitions that are out of service are left out");
-    list_workload(ladder.options.workload, result.assumptions);
+      result.assumptions.push_back(
+          fmt::format("as-it-stands: nodes and {} that are out of service are left out",
+                      words_of(ladder.inquiry.given).partitions));
+    list_workload(ladder.inquiry.given, ladder.options.workload, result.assumptions);
     if (unsaved.empty() || result.verdict == Verdict::Violated) continue;
     result.verdict = Verdict::Unknown;
     result.detail = unsaved;

@@ -31,10 +31,9 @@ Term any_credential_part(const Site& site, const Submitter& who, Solver& solver)
       highest = std::ranges::max(values);
     }
     const PriorityTerm& term = settings.priority.of_credential[kind];
-    if (settings.is_maui || term.weight.is_set() || *term.weight != 0) {
+    if (!is_weight_unknown(settings, kind)) {
       parts.push_back(weighted(term, solver.integer("priority.credential", lowest, highest)));
     } else {
-      // Moab does not publish this weight's default.
       parts.push_back(
           solver.integer("priority.unknown", lowest < 0 ? -kVast : 0, highest > 0 ? kVast : 0));
     }

@@ -84,8 +84,14 @@ class Draft {
     const auto plain = [&](const std::string& text) {
       return !kind_configured_by(name) && (text == "0" || text == "DEFAULT") ? "" : text;
     };
+    const auto index_of = [&](const Line& line) {
+      const std::optional<CredentialKind> kind = kind_configured_by(name);
+      const bool is_name =
+          kind && site_.moab->credential(*kind, line.written_index).name == line.written_index;
+      return is_name ? line.written_index : line.index;
+    };
     std::erase_if(lines, [&](const Line& line) {
-      return usual_name(line.name) != name || plain(line.index) != plain(index);
+      return usual_name(line.name) != name || plain(index_of(line)) != plain(index);
     });
     std::ranges::reverse(lines);
     return lines;

@@ -22,6 +22,12 @@ void mark_defaults(std::vector<Entry>& entries, const std::vector<Entry>& usual)
 std::vector<Entry> single_keys(const MoabSettings& settings) {
   std::vector<Entry> entries;
   each_key(settings, collector(entries));
+  for (const CredentialKind kind : kCredentialKinds) {
+    if (is_weight_unknown(settings, kind))
+      std::ranges::find(entries, kind_word(kind) + "WEIGHT", &Entry::key)->value = "unknown";
+  }
+  if (!settings.is_maui && !*settings.wide_search && !settings.wide_search.is_set())
+    std::ranges::find(entries, "RSVSEARCHALGO", &Entry::key)->value = "not WIDE";
   std::string policy = availability_policies().write(*settings.availability);
   if (*settings.memory_availability != *settings.availability)
     policy += ":PROCS " + availability_policies().write(*settings.memory_availability) + ":MEM";

@@ -26,11 +26,6 @@ const std::vector<Throttle>& all_throttles() {
 
 }  // namespace
 
-std::string kind_word(CredentialKind kind) {
-  constexpr PerCredential<const char*> kWords{{"USER", "GROUP", "ACCOUNT", "QOS", "CLASS"}};
-  return kWords[kind];
-}
-
 std::optional<CredentialKind> kind_configured_by(std::string_view name) {
   for (const CredentialKind kind : kCredentialKinds) {
     if (name == kind_word(kind) + "CFG") return kind;

@@ -4,13 +4,11 @@
 #include <vector>
 
 #include "formats/moab/values.h"
-#include "model/moab.h"
+#include "model/moab/credentials.h"
 
 // The modelled keys of moab.cfg, listed once for the reader, the writer and the editor.
 namespace sverify::moab {
 
-// "USER", as in USERCFG, USERWEIGHT and FSUSERWEIGHT.
-std::string kind_word(CredentialKind kind);
 // "USERCFG" gives User.
 std::optional<CredentialKind> kind_configured_by(std::string_view name);
 // The spelling that `each_key` and `each_attribute` use.

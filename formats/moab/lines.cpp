@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "formats/moab/qmgr.h"
 #include "formats/strings.h"
 
 namespace sverify::moab {
@@ -35,6 +36,14 @@ std::string unquoted(Text text) {
   return plain;
 }
 
+// `$ cat moab.cfg` or `root@head:~#`, and not a setting with a % or a $ in its value.
+bool is_shell_line(Text text) {
+  const std::size_t end = text.find_first_not_of(kNameLetters);
+  return is_prompt(text) && (end == 0 || text[end] == '@');
+}
+
+bool starts_with_attribute(Text text) { return take_word(text).find('=') != Text::npos; }
+
 class Parser {
  public:
   Parser(conf::Folder& folder, conf::Problems& problems) : folder_(folder), problems_(problems) {}
@@ -50,14 +59,19 @@ class Parser {
     file_ = &file;
     number_ = 0;
     bool continues = false;
+    bool after_gap = false;
     bool is_valid = false;
     for (Text text : lines_of(file)) {
       ++number_;
       text = trim(text);
+      if (!continues && is_shell_line(text)) continue;
       if (text.starts_with(kInclude) && text.find_first_not_of(kNameLetters, 1) == kInclude.size())
         include(text);
       text = trim(text.substr(0, text.find('#')));
+      const bool follows_gap = std::exchange(after_gap, text.empty());
       if (text.empty()) continue;
+      // A stray backslash above a blank line or a comment must not swallow the next setting.
+      if (follows_gap && !starts_with_attribute(text)) continues = false;
       const bool continued = std::exchange(continues, text.ends_with('\\'));
       if (continues) text = trim(text.substr(0, text.size() - 1));
       if (!continued) is_valid = start_line(text);
@@ -109,9 +123,10 @@ class Parser {
                       "write NAME VALUE or NAME[INDEX] ATTR=VALUE, or start a comment with #");
       return false;
     }
+    line.written_index = line.index;
     if (same_word(line.index, "DEFAULT")) line.index = "DEFAULT";
     line.whole = at(text.substr(0, text.size() - rest.size()),
-                    line.index.empty() ? line.name : line.name + "[" + line.index + "]");
+                    line.index.empty() ? line.name : line.name + "[" + line.written_index + "]");
     line.whole.value_begin = line.whole.end;
     result_.lines.push_back(std::move(line));
     text = trim(rest);

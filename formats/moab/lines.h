@@ -13,10 +13,11 @@ using conf::Pair;
 
 // `NAME[index] word...`, with its continuations.
 struct Line {
-  std::string name;  // upper case
-  std::string index;
-  Pair whole;               // its key is `NAME[index]`, and its value is all the words
-  std::vector<Pair> words;  // ATTR=value with ATTR in upper case, or a value without a key
+  std::string name;           // upper case
+  std::string index;          // DEFAULT, whatever its case
+  std::string written_index;  // a queue or a QOS may be named `default`
+  Pair whole;                 // its key is `NAME[index]`, and its value is all the words
+  std::vector<Pair> words;    // ATTR=value with ATTR in upper case, or a value without a key
 };
 
 struct Configuration {

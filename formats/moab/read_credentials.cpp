@@ -1,4 +1,5 @@
 #include <set>
+#include <utility>
 
 #include "formats/moab/reading.h"
 
@@ -37,14 +38,23 @@ void read_throttle(const Pair& pair, Throttle throttle, MoabCredential& credenti
 }
 
 void read_flags(const Pair& pair, bool of_qos, MoabCredential& credential, Reading& reading) {
-  for (const std::string& name : pieces(upper(pair.value), ",:|")) {
+  for (const std::string& written : pieces(pair.value, ",:|")) {
+    const std::string name = upper(written);
     const Flag* flag = std::ranges::find(kFlags, name, &Flag::name);
     if (flag != std::end(kFlags) && (of_qos || !flag->of_qos_only)) {
       credential.*flag->setting = pair.gives(true);
+      reading.note_case(pair, written, name);
+    } else if (name.starts_with("IGN")) {
+      reading.leave_out_limit(pair, "the flag " + conf::excerpt(name) + " may override limits");
     } else {
       reading.leave_out(pair, "the flag " + conf::excerpt(name) + " may change who starts when");
     }
   }
+}
+
+// Moab also spells QFLAGS as FLAGS.
+std::string list_of(const Origin& flag) {
+  return flag->setting == "JOBFLAGS" ? "JOBFLAGS" : "QFLAGS";
 }
 
 // "10", "10+", "10-". A cap, "10^", keeps jobs from starting.
@@ -62,7 +72,16 @@ void read_target(const Pair& pair, MoabCredential& credential, Reading& reading)
 
 class CredentialReader {
  public:
-  explicit CredentialReader(Reading& reading) : reading_(reading) {}
+  CredentialReader(const std::vector<Line>& lines, Reading& reading) : reading_(reading) {
+    for (MoabCredential& queue : settings().named[kClass])
+      of_torque_[queue.name] = std::exchange(queue.throttles, {});
+    for (const Line& line : lines) {
+      for (const Pair& word : line.words) {
+        if (word.key != "QLIST" && word.key != "QDEF") continue;
+        for (std::string& name : pieces(word.value, ",:&^")) granted_.insert(std::move(name));
+      }
+    }
+  }
 
   void read(const Line& line, CredentialKind kind) {
     if (!Name::read(line.index)) {
@@ -70,7 +89,7 @@ class CredentialReader {
                               "write " + line.name + "[NAME] or " + line.name + "[DEFAULT]");
       return;
     }
-    MoabCredential& credential = reading_.credential(kind, line.index, line.whole);
+    MoabCredential& credential = reading_.credential(kind, name_in(line, kind), line.whole);
     for (const Pair& word : line.words) {
       if (word.key.empty()) {
         reading_.problems.error(word, "'" + conf::excerpt(word.value) + "' is not ATTR=VALUE",
@@ -92,8 +111,8 @@ class CredentialReader {
     for (const CredentialKind kind : kCredentialKinds) {
       for (MoabCredential& credential : settings().named[kind])
         inherit(settings().defaults[kind], credential);
-      note_unknown_weight(kind);
     }
+    add_torques_throttles();
     list_qos();
   }
 
@@ -104,6 +123,16 @@ class CredentialReader {
   };
 
   MoabSettings& settings() { return reading_.settings; }
+
+  // `default` is a common name for a queue or a QOS, and is then not DEFAULT.
+  const std::string& name_in(const Line& line, CredentialKind kind) {
+    const std::string& written = line.written_index;
+    if ((kind == kClass && of_torque_.contains(written)) ||
+        (kind == CredentialKind::Qos && granted_.contains(written)))
+      return written;
+    reading_.note_case(line.whole, written, line.index);
+    return line.index;
+  }
 
   bool read_attribute(const Pair& pair, CredentialKind kind, MoabCredential& credential) {
     const std::string name = usual_name(pair.key);
@@ -229,7 +258,15 @@ class CredentialReader {
     take(&MoabCredential::qos_list);
     take(&MoabCredential::default_qos);
     take(&MoabCredential::default_account);
-    for (const Flag& flag : kFlags) take(flag.setting);
+    // A list of flags is one setting, so the entry's own list replaces DEFAULT's.
+    std::set<std::string> own_lists;
+    for (const Flag& flag : kFlags) {
+      if (const Origin& own = (credential.*flag.setting).origin) own_lists.insert(list_of(own));
+    }
+    for (const Flag& flag : kFlags) {
+      const Origin& given = (usual.*flag.setting).origin;
+      if (given && !own_lists.contains(list_of(given))) take(flag.setting);
+    }
     for (const Throttle& throttle : usual.throttles) {
       const auto is_same = [&](const Throttle& own) { return own.same_kind(throttle); };
       if (std::ranges::none_of(credential.throttles, is_same))
@@ -237,23 +274,26 @@ class CredentialReader {
     }
   }
 
-  // Moab publishes the default of ACCOUNTWEIGHT alone.
-  void note_unknown_weight(CredentialKind kind) {
-    if (settings().is_maui || kind == CredentialKind::Account ||
-        settings().priority.of_credential[kind].weight.is_set())
-      return;
-    for (const MoabCredential& credential : settings().named[kind]) {
-      if (*credential.priority == *settings().defaults[kind].priority) continue;
-      const std::string key = kind_word(kind) + "WEIGHT";
-      reading_.site.not_modelled.push_back(
-          {*credential.priority.origin,
-           key + " is not set and Moab's default is not known; modelled as 0"});
-      return;
+  // Torque's max_running and the scheduler's MAXJOB both hold.
+  void add_torques_throttles() {
+    for (const auto& [name, throttles] : of_torque_) {
+      MoabCredential& credential = entry_for(kClass, name, {});
+      for (const Throttle& throttle : throttles) {
+        const auto own = std::ranges::find_if(
+            credential.throttles, [&](const Throttle& each) { return each.same_kind(throttle); });
+        if (own == credential.throttles.end() || throttle.hard < own->soft) {
+          set_throttle(credential, throttle);
+        } else {
+          own->hard = std::min(own->hard, throttle.hard);
+        }
+      }
     }
   }
 
   Reading& reading_;
   std::map<std::string, Bounds> bounds_;  // that CLASSCFG sets
+  std::map<std::string, std::vector<Throttle>> of_torque_;
+  std::set<std::string> granted_;  // the QOS in a QLIST or QDEF
   Setting<Minutes> longest_{kUnlimited};
 };
 
@@ -279,7 +319,7 @@ void set_throttle(MoabCredential& credential, Throttle throttle) {
 }
 
 void read_credentials(const std::vector<Line>& lines, Reading& reading) {
-  CredentialReader reader(reading);
+  CredentialReader reader(lines, reading);
   std::set<std::string> warned;
   for (const Line& line : lines) {
     const std::optional<CredentialKind> kind = kind_configured_by(line.name);

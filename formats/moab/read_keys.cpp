@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "formats/moab/reading.h"
 
 namespace sverify::moab {
@@ -6,19 +8,22 @@ namespace {
 // "DEDICATED:PROCS COMBINED:MEM". A policy for one resource prevails over a bare one.
 void read_availability(const Line& line, Reading& reading) {
   static const Choice<int> resources{
-      {{"PROCS", 0}, {"PROC", 0}, {"MEM", 1}, {"SWAP", 2}, {"DISK", 2}}};
+      {{"PROCS", 0}, {"PROC", 0}, {"MEM", 1}, {"SWAP", 2}, {"DISK", 2}, {"[DEFAULT]", kNone}}};
   Setting<NodeAvailability>* const settings[] = {&reading.settings.availability,
                                                  &reading.settings.memory_availability};
   std::vector<std::string> words = pieces(line.whole.value, " \t,");
   if (words.empty()) words.emplace_back();
-  std::ranges::stable_partition(
-      words, [](const std::string& word) { return word.find(':') == std::string::npos; });
+  std::ranges::stable_partition(words, [](const std::string& word) {
+    return word.find(':') == std::string::npos || word.ends_with(']');
+  });
   for (const std::string& word : words) {
     const std::size_t colon = word.find(':');
     const auto policy = reading.value(line.whole, availability_policies(), word.substr(0, colon));
     const std::optional<int> resource =
         colon == std::string::npos ? kNone
                                    : reading.value(line.whole, resources, word.substr(colon + 1));
+    if (resource == 2 && policy != NodeAvailability::Dedicated)
+      reading.leave_out(line.whole, "measured use of swap or disk can make a node look full");
     for (const int each : {0, 1}) {
       if (policy && (resource == kNone || resource == each))
         *settings[each] = line.whole.gives(*policy);
@@ -75,7 +80,32 @@ bool read_key(const Line& line, Reading& reading) {
   return known;
 }
 
+// The solver and the reference scheduler count priority exactly only within these.
+void check_scale(const PriorityTerm& component, const PriorityTerm& part, Count factor) {
+  const double weight = std::abs(static_cast<double>(*component.weight * *part.weight));
+  if (weight <= 1e12 && weight * static_cast<double>(std::max(factor, *part.cap)) <= 1e15) return;
+  const Origin& at = part.weight.is_set() ? part.weight.origin : component.weight.origin;
+  throw InputError(at->file, at->line, at->setting + " makes priorities too large to compare",
+                   "divide the weights by a common factor");
+}
+
 }  // namespace
+
+void check_priority_scale(const MoabSettings& settings) {
+  const MoabPriority& weights = settings.priority;
+  for (const CredentialKind kind : kCredentialKinds) {
+    Count largest = std::abs(*settings.defaults[kind].priority);
+    for (const MoabCredential& entry : settings.named[kind])
+      largest = std::max(largest, std::abs(*entry.priority));
+    check_scale(weights.credential, weights.of_credential[kind], largest);
+    check_scale(weights.fairshare, weights.of_fairshare[kind], 1);
+  }
+  for (const PriorityTerm* part : {&weights.queue_time, &weights.expansion, &weights.bypass})
+    check_scale(weights.service, *part, 1);
+  for (const PriorityTerm* part :
+       {&weights.nodes, &weights.procs, &weights.memory, &weights.walltime, &weights.proc_seconds})
+    check_scale(weights.resource, *part, 1);
+}
 
 void read_keys(const std::vector<Line>& lines, Reading& reading) {
   for (const Line& line : lines) {

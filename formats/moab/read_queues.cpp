@@ -65,7 +65,7 @@ class QueueReader {
       }
     }
     for (const auto& [key, pair] : server_.attributes) {
-      if (!is_job_bound(key) && restricts_jobs(pair)) reading_.leave_out(pair, kRestricts, true);
+      if (!is_job_bound(key) && restricts_jobs(pair)) leave_out(pair);
     }
     if (reading_.site.partitions.empty()) {
       reading_.problems.error({.file = &file, .line = 1}, "Torque has no execution queue",
@@ -75,7 +75,11 @@ class QueueReader {
   }
 
  private:
-  static constexpr std::string_view kRestricts = "Torque may refuse or change a job by it";
+  void leave_out(const Pair& pair) {
+    if (!pair.key.starts_with("max_") || pair.key.find("_run") == std::string::npos)
+      return reading_.leave_out(pair, "Torque may refuse or change a job by it", true);
+    if (pair.value != "0") reading_.leave_out_limit(pair, "a kind of limit on running jobs");
+  }
 
   static bool is_job_bound(const std::string& key) {
     bool found = false;
@@ -127,7 +131,7 @@ class QueueReader {
       if (!is_on(pair)) partition.state = (pair != nullptr ? *pair : queue.created).gives(state);
     }
     for (const auto& [key, pair] : queue.attributes) {
-      if (restricts_jobs(pair)) reading_.leave_out(pair, kRestricts, true);
+      if (restricts_jobs(pair)) leave_out(pair);
     }
     reading_.site.partitions.push_back(std::move(partition));
   }

@@ -28,6 +28,18 @@ struct Reading {
     site.not_modelled.push_back({*at.origin(), std::string(effect), refuses});
   }
 
+  // A limit on active jobs, or an override of one: nothing about limits is then proved.
+  void leave_out_limit(const Pair& at, std::string_view effect, bool refuses = false) {
+    leave_out(at, effect, refuses);
+    if (!settings.other_limit) settings.other_limit = at.origin();
+  }
+
+  // Names ignore case, and values do not.
+  void note_case(const Pair& at, std::string_view written, std::string_view word) {
+    if (written != word)
+      leave_out(at, "a value in lower case may be ignored; read as " + std::string(word));
+  }
+
   // A text that is not of its kind is an error.
   template <class Kind>
   auto value(const Pair& at, const Kind& kind, std::string_view text) {
@@ -41,8 +53,7 @@ struct Reading {
     } else if constexpr (requires { kind.find(text); }) {
       const auto& word = *kind.find(text);
       if (!word.caveat.empty()) leave_out(at, word.caveat);
-      if (word.text != text && settings.is_maui)
-        leave_out(at, "Maui may ignore a value in lower case; read as " + std::string(word.text));
+      note_case(at, text, word.text);
     }
     return result;
   }
@@ -63,6 +74,8 @@ struct Reading {
 void read_keys(const std::vector<Line>& lines, Reading& reading);
 // USERCFG and its kin. Classes get their bounds, so read_queues comes first.
 void read_credentials(const std::vector<Line>& lines, Reading& reading);
+// Throws InputError if the weights multiply to more than can be counted.
+void check_priority_scale(const MoabSettings& settings);
 void set_throttle(MoabCredential& credential, Throttle throttle);
 // Lists a line that the model leaves out, unless it has no bearing on scheduling.
 void consider_unmodelled(const Line& line, Reading& reading);

@@ -26,6 +26,7 @@ struct Effect {
   std::string_view text;
   std::string_view neutral{};  // the value with which it changes nothing
   bool refuses = false;
+  bool is_limit = false;
 };
 
 constexpr Effect kEffects[] = {
@@ -44,13 +45,15 @@ constexpr Effect kEffects[] = {
     {"NODEMAXLOAD NODELOADPOLICY MAXLOAD *OVERCOMMITFACTOR NODEUNTRACKEDLOADFACTOR",
      "changes when a node counts as full"},
     {"FSTREE* IDCFG FSCONFIGFILE", "credentials and their limits come from elsewhere too"},
+    {"SYSCFG", "gives all jobs a default, such as a QOS"},
     {"PARCFG PLIST PDEF PARTITION", "Moab's partitions divide the nodes"},
     {"SYSTEMMAX* MIN.* MAX.* MINPROC ALIST MEMBERULIST REQUIRED* EXCL*",
      "keeps some jobs from running", "", true},
     {"JOBCFG JOBMATCHCFG SUBMITFILTER REMAPCLASS* DEFAULT.*", "changes what a job asks for", "",
      true},
-    {"OMAX*", "overrides the limits of other credentials"},
-    {"MAXPE* MAXIPE MAXGRES* MAX*PER* SMAX* MAX*:* MAX*[[]*", "a kind of limit on running jobs"},
+    {"OMAX*", "overrides the limits of other credentials", "", false, true},
+    {"MAXPE* MAXIPE MAXGRES* MAX*PER* SMAX* MAX*:* MAX*[[]*", "a kind of limit on running jobs",
+     "OFF", false, true},
     {"*WEIGHT *CAP QTTARGET XFTARGET JOBPRIOF", "a part of the priority", "0"},
 };
 
@@ -65,9 +68,9 @@ void list(const std::string& name, const Pair& at, const std::vector<std::string
           Reading& reading) {
   for (const Effect& effect : kEffects) {
     if (!is_among(name, effect.names)) continue;
-    if (effect.neutral.empty() || !same_word(at.value, effect.neutral))
-      reading.leave_out(at, effect.text, effect.refuses);
-    return;
+    if (!effect.neutral.empty() && same_word(at.value, effect.neutral)) return;
+    if (effect.is_limit) return reading.leave_out_limit(at, effect.text);
+    return reading.leave_out(at, effect.text, effect.refuses);
   }
   reading.leave_out(at, "it may change who starts when");
   const std::string near = nearest_spelling(name, modelled);

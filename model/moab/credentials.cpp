@@ -46,10 +46,13 @@ const char* noun_of(CredentialKind kind) {
   return kNouns[kind];
 }
 
+std::string kind_word(CredentialKind kind) {
+  constexpr PerCredential<const char*> kWords{{"USER", "GROUP", "ACCOUNT", "QOS", "CLASS"}};
+  return kWords[kind];
+}
+
 std::string entry_name(CredentialKind kind, const std::string& name) {
-  constexpr PerCredential<const char*> kKeys{
-      {"USERCFG", "GROUPCFG", "ACCOUNTCFG", "QOSCFG", "CLASSCFG"}};
-  return kKeys[kind] + ("[" + name + "]");
+  return kind_word(kind) + "CFG[" + name + "]";
 }
 
 const std::string& name_of(const Site& site, const Credentials& credentials, CredentialKind kind) {
@@ -112,6 +115,33 @@ std::vector<QosId> usable_qos(const Site& site, const Credentials& credentials) 
     }
   }
   return usable;
+}
+
+bool is_weight_unknown(const MoabSettings& settings, CredentialKind kind) {
+  return !settings.is_maui && kind != Account &&
+         !settings.priority.of_credential[kind].weight.is_set();
+}
+
+NameList unknown_timers(const MoabSettings& settings) {
+  NameList unknown;
+  if (!*settings.reservation_retry_time) unknown.emplace_back("RESERVATIONRETRYTIME");
+  if (!*settings.job_retry_time) unknown.emplace_back("JOBRETRYTIME");
+  if (!*settings.node_failure_reserve_time) unknown.emplace_back("NODEFAILURERESERVETIME");
+  return unknown;
+}
+
+NameList unknown_defaults(const Site& site) {
+  const MoabSettings& settings = *site.moab;
+  const auto has_priority = [](const MoabCredential& entry) { return *entry.priority != 0; };
+  const bool heeds_load = *settings.availability != NodeAvailability::Dedicated;
+  NameList unknown = heeds_load && *settings.defer_time > 0 ? unknown_timers(settings) : NameList{};
+  for (const CredentialKind kind : kCredentialKinds) {
+    if (is_weight_unknown(settings, kind) && *settings.priority.credential.weight != 0 &&
+        (has_priority(settings.defaults[kind]) ||
+         std::ranges::any_of(settings.named[kind], has_priority)))
+      unknown.push_back(kind_word(kind) + "WEIGHT");
+  }
+  return unknown;
 }
 
 Count credential_priority(const Site& site, const Credentials& credentials) {

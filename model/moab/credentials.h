@@ -11,6 +11,8 @@ namespace sverify::moab {
 
 // "user", "QOS"
 const char* noun_of(CredentialKind kind);
+// "USER", as in USERCFG, USERWEIGHT and FSUSERWEIGHT.
+std::string kind_word(CredentialKind kind);
 // "GROUPCFG[lab]"
 std::string entry_name(CredentialKind kind, const std::string& name);
 // Empty for a job without an account.
@@ -26,6 +28,14 @@ Credentials default_credentials(const Site& site, PartitionId partition, const s
                                 const Request& request);
 // The default first.
 std::vector<QosId> usable_qos(const Site& site, const Credentials& credentials);
+
+// MOAB-3: Moab publishes the default of ACCOUNTWEIGHT alone. A run takes an unknown weight as 0.
+bool is_weight_unknown(const MoabSettings& settings, CredentialKind kind);
+// MOAB-13: the retry timers that are not set. A run takes them as 0 too.
+NameList unknown_timers(const MoabSettings& settings);
+// Those of both that can change a run on this site.
+NameList unknown_defaults(const Site& site);
+inline constexpr const char* kNoDefault = "(no default is published; see showconfig -v)";
 
 // MOAB-3: the CREDWEIGHT component.
 Count credential_priority(const Site& site, const Credentials& credentials);

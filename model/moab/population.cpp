@@ -1,6 +1,7 @@
 // Moab's credentials are independent, so their combinations are too many to list. A kind varies one
 // of user, group and account from those that have no entry. Every class, QOS, limit and flag is
-// then some kind's, which is all that the proofs need.
+// then some kind's, and so is each QOS with each preemption flag, which is all that the proofs
+// need.
 
 #include <algorithm>
 #include <set>
@@ -20,7 +21,11 @@ constexpr std::size_t kMembers = 4;
 struct Persona {
   NameList users;
   Request request;
+  CredentialKind varies = CredentialKind::User;
 };
+
+// What decides who may preempt whom, beside the class: a QOS, and the two flags.
+using Offers = std::set<std::tuple<QosId, bool, bool>>;
 
 bool same_throttle(const Throttle& one, const Throttle& other) {
   return one.same_kind(other) && one.soft == other.soft && one.hard == other.hard;
@@ -66,7 +71,7 @@ std::vector<Persona> personas_of(const Site& site, const Named& named) {
     if (usual.origin || !usual.throttles.empty())
       names.push_back(unlisted_names(site, kind, 1).front());
     for (std::string& name : names)
-      personas.emplace_back(Persona{anyone, {}}).request.*flag = std::move(name);
+      personas.emplace_back(Persona{anyone, {}, kind}).request.*flag = std::move(name);
   };
   add_each(Group, distinct_names(site, Group), &Request::group);
   add_each(Account, distinct_names(site, Account, named.accounts), &Request::account);
@@ -85,6 +90,32 @@ std::vector<Persona> admitted(const Partition& queue, const std::vector<Persona>
       result.push_back(persona);
       result.back().request.group = group;
       if (&persona != &personas.front()) break;
+      result.back().varies = CredentialKind::Group;
+    }
+  }
+  return result;
+}
+
+const std::string& varied_name(const Persona& persona) {
+  if (persona.varies == CredentialKind::User) return persona.users.front();
+  return persona.varies == CredentialKind::Group ? persona.request.group : persona.request.account;
+}
+
+// A job can have its preemption flag from one credential and its QOS from another (MOAB-11).
+std::vector<Persona> with_flagged_pairs(const Site& site, const std::vector<Persona>& personas) {
+  std::vector<Persona> result = personas;
+  std::set<std::tuple<CredentialKind, bool, bool>> seen;
+  for (const Persona& flagged : personas) {
+    const MoabCredential& entry = site.moab->credential(flagged.varies, varied_name(flagged));
+    if ((!*entry.preemptor && !*entry.preemptee) ||
+        !seen.emplace(flagged.varies, *entry.preemptor, *entry.preemptee).second)
+      continue;
+    for (Persona pair : personas) {
+      if (pair.varies == flagged.varies) continue;
+      if (flagged.varies == CredentialKind::User) pair.users = flagged.users;
+      if (flagged.varies == CredentialKind::Group) pair.request.group = flagged.request.group;
+      if (flagged.varies == CredentialKind::Account) pair.request.account = flagged.request.account;
+      result.push_back(std::move(pair));
     }
   }
   return result;
@@ -115,9 +146,10 @@ Submitter submitter_of(const Site& site, const Workload& workload, const Credent
   return who;
 }
 
-// With its default QOS, and with each that no earlier kind of several users has in this class.
+// With its default QOS, and with each that no earlier kind of several users has in this class with
+// the same flags.
 void add_kinds(Population& population, const Workload& workload, PartitionId id,
-               const Persona& persona, std::set<QosId>& offered) {
+               const Persona& persona, Offers& offered) {
   const Site& site = *population.site;
   Request request = persona.request;
   request.command = Command::Qsub;
@@ -125,8 +157,12 @@ void add_kinds(Population& population, const Workload& workload, PartitionId id,
   const Credentials usual = default_credentials(site, id, persona.users.front(), request);
   for (const QosId qos : usable_qos(site, usual)) {
     stop_point();
-    if (offered.contains(qos) && qos != usual.qos) continue;
-    if (persona.users.size() > 1) offered.insert(qos);
+    Credentials first = usual;
+    first.qos = qos;
+    const Offers::value_type offer{qos, *flag_of(site, first, &MoabCredential::preemptor),
+                                   *flag_of(site, first, &MoabCredential::preemptee)};
+    if (offered.contains(offer) && qos != usual.qos) continue;
+    if (persona.users.size() > 1) offered.insert(offer);
     const int kind = population.submitters.empty() ? 0 : population.submitters.back().kind + 1;
     request.qos = qos == usual.qos ? "" : site.accounting.qos[qos].name;
     for (const std::string& user : persona.users) {
@@ -149,8 +185,8 @@ Population populate(const Site& given, const Workload& workload, const Named& na
       if (*queue.is_default != is_default || *queue.state != PartitionState::Up ||
           available_nodes(given, queue) == 0)
         continue;
-      std::set<QosId> offered;
-      for (const Persona& persona : admitted(queue, personas))
+      Offers offered;
+      for (const Persona& persona : with_flagged_pairs(given, admitted(queue, personas)))
         add_kinds(population, workload, id, persona, offered);
     }
   }

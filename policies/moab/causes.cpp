@@ -84,14 +84,10 @@ Cause depth_cause(const Site& site, const Submitter& victim) {
 }
 
 std::string deferral_condition(const MoabSettings& settings) {
-  NameList unknown;
-  if (!*settings.reservation_retry_time) unknown.emplace_back("RESERVATIONRETRYTIME");
-  if (!*settings.job_retry_time) unknown.emplace_back("JOBRETRYTIME");
-  if (!*settings.node_failure_reserve_time) unknown.emplace_back("NODEFAILURERESERVETIME");
+  const NameList unknown = unknown_timers(settings);
   std::string condition = "the trace assumes a brief load spike on a reserved node";
   if (!unknown.empty())
-    condition += fmt::format(" that outlasts {} (no default is published; see showconfig -v)",
-                             fmt::join(unknown, ", "));
+    condition += fmt::format(" that outlasts {} {}", fmt::join(unknown, ", "), kNoDefault);
   if (settings.is_maui && *settings.reservation_policy != ReservationPolicy::Highest)
     condition +=
         ", and that Maui defers as Moab does; its source shows this only under RESERVATIONPOLICY "
@@ -296,6 +292,30 @@ Cause limit_cause(const std::string& id, const Site& site, const EffectiveLimit&
           .rules = std::move(rules),
           .limit = limit,
           .lift = changing_credentials([](MoabCredential& entry) { entry.throttles.clear(); })};
+}
+
+NameList deciding_weights(const Site& site, const Submitter& above, const Submitter& below) {
+  const MoabPriority& weights = site.moab->priority;
+  const bool rejects = *weights.allows_negative && *weights.rejects_negative;
+  NameList names;
+  for (const CredentialKind kind : kCredentialKinds) {
+    if (!is_weight_unknown(*site.moab, kind) || *weights.credential.weight == 0) continue;
+    const Count upper = *credential_of(site, above.credentials, kind).priority;
+    const Count lower = *credential_of(site, below.credentials, kind).priority;
+    const bool reverses = *weights.credential.weight > 0 ? lower > upper : lower < upper;
+    if (reverses || (rejects && std::min(upper, lower) < 0))
+      names.push_back(kind_word(kind) + "WEIGHT");
+  }
+  return names;
+}
+
+void state_unknown_weights(const Site& site, const Submitter& above, const Submitter& below,
+                           Cause& cause) {
+  const NameList names = deciding_weights(site, above, below);
+  if (names.empty()) return;
+  cause.condition +=
+      fmt::format("{}the trace takes {} as 0 {}", cause.condition.empty() ? "" : "; ",
+                  fmt::join(names, ", "), kNoDefault);
 }
 
 Remedy one_limit(const Site& site, const EffectiveLimit& limit) {

@@ -23,4 +23,11 @@ Remedy one_limit(const Site& site, const EffectiveLimit& limit);
 // Changes a copy of the site's settings.
 std::function<void(Site&)> changing(std::function<void(MoabSettings&)> change);
 
+// MOAB-3: the weights of unknown default under which `below` may outrank `above`, or either may be
+// ineligible. Without any, a trace in which `above` is first holds whatever they are.
+NameList deciding_weights(const Site& site, const Submitter& above, const Submitter& below);
+// Makes them a condition of the finding.
+void state_unknown_weights(const Site& site, const Submitter& above, const Submitter& below,
+                           Cause& cause);
+
 }  // namespace sverify::moab

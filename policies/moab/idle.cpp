@@ -1,8 +1,8 @@
-// idle under Moab's rules. There is no proof: where a reservation falls decides what it leaves to
-// backfill, and Moab's choice of nodes is not modelled. The search covers jobs that are never
-// backfilled.
+// idle under Moab's rules. Backfill tries every job, so only a reservation, or a setting that keeps
+// a job from backfill, can hold one that fits.
 
 #include <algorithm>
+#include <set>
 
 #include "encoder/script.h"
 #include "policies/idle_monitor.h"
@@ -14,6 +14,19 @@
 
 namespace sverify::moab {
 namespace {
+
+enum Fault { kNoBackfill, kChoice };
+
+Cause choice_cause(const Site& site) {
+  return {.id = "reserved-nodes",
+          .locations = {located(site, site.moab->node_allocation.origin, "NODEALLOCATIONPOLICY")},
+          .rules = {"MOAB-7", "MOAB-14"},
+          .lift = changing(
+              [](MoabSettings& lifted) { lifted.reservation_policy = {ReservationPolicy::Never}; }),
+          .condition =
+              "the job names the idle node that is reserved, and your NODEALLOCATIONPOLICY may "
+              "reserve the other"};
+}
 
 Cause no_backfill_cause(const Site& site) {
   return {
@@ -54,28 +67,75 @@ bool search_gap(const Site& site, const Suspect& suspect, const Arena& arena, So
   return offer_model(stage, wide, {}, script, offer);
 }
 
+// Two nodes are idle, a wide job reserves one of them, and a long job asks for that one. Whichever
+// is chosen, there is such a trace.
+bool search_choice(const Site& site, const Suspect& suspect, const Arena& arena, Solver& solver,
+                   const Offer& offer) {
+  if (arena.by_processor) return false;
+  const Stage stage(site, arena, solver);
+  const Seconds beat = beat_of(site);
+  const Actor victim = stage.add("long", *suspect.parties[kVictim]);
+  const Actor wide = stage.add("wide", *suspect.parties[kRival]);
+  const Actor fill = stage.add("running", *suspect.parties[kHolder]);
+  const Count units = arena.units();
+  solver.require(fill.size == units - 2 && wide.size == units - 1 && wide.size > 2 &&
+                 victim.size == 1);
+  solver.require(fill.duration() >= 8 * beat && victim.duration() >= fill.duration() &&
+                 stage.priority_of(wide) >= stage.priority_of(victim));
+  solver.prefer(fill.time_limit == 30 && wide.time_limit == 60 && victim.time_limit == 60);
+  if (solver.solve("moab.choice") != Answer::Possible) return false;
+  return std::ranges::any_of(std::array<Count, 4>{units - 2, units - 1, 0, 1}, [&](Count named) {
+    Trace trace{.until = 12 * beat, .victim = "long"};
+    add_jobs(trace, stage.jobs_of(fill, "running", 0, 8 * beat, std::nullopt));
+    add_jobs(trace, stage.jobs_of(wide, "wide", beat, beat, std::nullopt), true);
+    add_jobs(trace, stage.jobs_of(victim, trace.victim, 2 * beat, beat, named));
+    return offer(trace);
+  });
+}
+
 class Idle : public Property {
  public:
   std::string id() const override { return "idle"; }
 
   Proof prove(const Inquiry& inquiry, Solver& solver) const override {
-    Proof proof{.missing =
-                    "which nodes Moab reserves decides what is left to backfill, and that choice "
-                    "is not modelled"};
+    const Site& site = inquiry.site;
+    Proof proof{.assumptions = common_assumptions(site), .missing = unmodelled_throttles(site)};
+    proof.assumptions.emplace_back(
+        "load-as-asked: no node fails, and measured use never makes a free one look full");
+    if (*site.moab->backfill_depth > 0)
+      proof.gap = "BACKFILLDEPTH ends backfill before the queue does";
+    std::set<PartitionId> reserving;
     for (const Submitter* who : inquiry.population.kinds()) {
-      const Submitter* const wide = inquiry.population.other_than(*who, {who->user});
-      if (wide == nullptr || has_flag(inquiry.site, *who, &MoabCredential::no_backfill)) continue;
       const Treatment harmless =
-          treat(inquiry.site, *who, {.fits = true, .blocked = true, .reserved = kUnlimited});
-      if (solver.check("moab.harmless", {!harmless.starts && !harmless.left_to_backfill}) ==
-          Answer::Impossible)
+          treat(site, *who, {.fits = true, .blocked = true, .reserved = kUnlimited});
+      const Term waits = !harmless.starts && !harmless.left_to_backfill;
+      const bool is_left = solver.check("moab.harmless", {waits}) != Answer::Impossible;
+      const Term reserves = treat(site, *who, {.fits = false}).reserves;
+      const bool may_reserve = solver.check("moab.reserves", {reserves}) != Answer::Impossible;
+      if (may_reserve) proof.gap = "a reservation may take nodes that it could do without";
+      if (has_flag(site, *who, &MoabCredential::no_backfill)) {
+        proof.gap = "a job with NOBF is never backfilled";
         continue;
-      // Strict order is what the setting is for.
-      proof.suspects.push_back(
-          {no_backfill_cause(inquiry.site),
-           Severity::Note,
-           {who, wide, inquiry.population.other_than(*who, {who->user, wide->user})}});
+      }
+      const Submitter* const wide = inquiry.population.other_than(*who, {who->user});
+      if (wide == nullptr) continue;
+      // Strict order is what NONE is for, and every site that reserves has the other cause.
+      Suspect suspect{
+          .severity = Severity::Note,
+          .parties = {who, wide, inquiry.population.other_than(*who, {who->user, wide->user})}};
+      if (is_left) {
+        suspect.cause = no_backfill_cause(site);
+      } else if (may_reserve && reserving.insert(who->credentials.partition).second) {
+        suspect.cause = choice_cause(site);
+        suspect.variant = kChoice;
+        suspect.last_resort = true;
+      } else {
+        continue;
+      }
+      state_unknown_weights(site, *wide, *who, suspect.cause);
+      proof.suspects.push_back(std::move(suspect));
     }
+    if (inquiry.population.submitters.empty()) proof.not_applicable = "no class takes jobs";
     return proof;
   }
 
@@ -83,7 +143,8 @@ class Idle : public Property {
               const Offer& offer) const override {
     for (const Arena& arena : arenas_for(inquiry.site, suspect.parties)) {
       solver.reset();
-      if (search_gap(inquiry.site, suspect, arena, solver, offer)) return;
+      const auto search = suspect.variant == kChoice ? search_choice : search_gap;
+      if (search(inquiry.site, suspect, arena, solver, offer)) return;
     }
   }
 
@@ -93,7 +154,11 @@ class Idle : public Property {
     return idle_monitor(site, trace);
   }
 
-  Wording describe(const Evidence&) const override {
+  Wording describe(const Evidence& evidence) const override {
+    if (evidence.suspect.variant == kChoice)
+      return {"a job waits for an idle node that a reservation could do without",
+              "A reservation is for particular nodes, and backfill does not move it to others that "
+              "would serve as soon."};
     return {"a short job waits beside idle nodes that it would give back in time",
             "Under BACKFILLPOLICY NONE no job starts while one above it waits."};
   }

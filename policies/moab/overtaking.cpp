@@ -149,8 +149,8 @@ std::vector<std::string> assumptions_of(const Inquiry& inquiry, Horizon horizon)
   std::vector<std::string> assumptions = common_assumptions(inquiry.site);
   if (horizon == Horizon::ForEver)
     assumptions.emplace_back(
-        "stays-first: from some age on the victim is first among the jobs that it competes with "
-        "for nodes");
+        "stays-first: from some age on the victim is first among the jobs of all classes that "
+        "share a node with its own");
   assumptions.emplace_back(
       "steady-cluster: no node fails, scheduling takes no time, and a job ends at its time limit");
   if (*settings.availability != NodeAvailability::Dedicated)
@@ -202,6 +202,8 @@ class Overtaking : public Property {
         suspect.severity = std::min(suspect.severity, Severity::Warning);
       if (suspect.cause.condition.empty() && !proof.missing.empty())
         suspect.cause.condition = "a limit that is not modelled may stop these jobs";
+      state_unknown_weights(inquiry.site, *suspect.parties[kVictim], *suspect.parties[kRival],
+                            suspect.cause);
     }
     return proof;
   }

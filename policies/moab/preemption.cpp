@@ -90,6 +90,7 @@ Cause outranking_cause(const Site& site, const Submitter& preemptor, const Submi
   if (*weights.queue_time.weight > 0)
     cause.locations.push_back(located(site, weights.queue_time.cap.origin, "QUEUETIMECAP",
                                       weights.queue_time.weight.origin));
+  state_unknown_weights(site, preemptee, preemptor, cause);
   return cause;
 }
 
@@ -291,7 +292,7 @@ class Preemption : public Property {
                                     1000) *
                            1000;
     const std::string entry = entry_name(kind, name_of(site, preemptor.credentials, kind));
-    const std::string weight_key = kind == CredentialKind::Class ? "CLASSWEIGHT" : "QOSWEIGHT";
+    const std::string weight_key = kind_word(kind) + "WEIGHT";
     return {{fmt::format("set QUEUETIMECAP {}, {} {} and {} PRIORITY={}", cap, weight_key, weight,
                          entry, priority),
              fmt::format("its jobs outrank all others, and waiting beyond {} gains nothing",

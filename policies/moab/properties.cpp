@@ -1,5 +1,7 @@
 #include "policies/moab/properties.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "formats/strings.h"
@@ -48,11 +50,12 @@ std::string without_gpus(const Inquiry& inquiry) {
   const Site& site = inquiry.site;
   const bool gpus = std::ranges::any_of(
       site.node_classes, [](const NodeClass& node) { return node.gres_count("gpu") > 0; });
-  // A queue's default memory is among the settings that are not modelled.
-  const bool memory = std::ranges::any_of(site.not_modelled, [](const NotModelled& setting) {
-    return lower(setting.at.setting).find("mem") != std::string::npos;
+  // A queue's default memory, and GPUs that only NODECFG names, are not modelled.
+  const bool unseen = std::ranges::any_of(site.not_modelled, [](const NotModelled& setting) {
+    const std::string key = lower(setting.at.setting);
+    return key.find("mem") != std::string::npos || key.find("gres") != std::string::npos;
   });
-  return gpus || memory ? "" : "no node has a GPU, and no default takes memory";
+  return gpus || unseen ? "" : "no node has a GPU, and no default takes memory";
 }
 
 }  // namespace
@@ -103,6 +106,9 @@ std::string unmodelled_throttles(const Site& site) {
   };
   if (is_set(Throttle::Of::ProcSeconds) || is_set(Throttle::Of::Walltime))
     return "MAXPS and MAXWC, whose totals fall as jobs run, are not modelled";
+  if (const Origin& other = site.moab->other_limit)
+    return fmt::format("{} ({}:{}) bears on the limits, and is not modelled", other->setting,
+                       other->file, other->line);
   if (is_set(Throttle::Of::Memory) && !*site.select.tracks_memory)
     return "MAXMEM needs the nodes' memory, which `pbsnodes -a` gives";
   return {};

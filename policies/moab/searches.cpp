@@ -44,7 +44,8 @@ const Submitter* outsider_for(const Inquiry& inquiry, const Suspect& suspect) {
     const Submitter* who =
         inquiry.population.other_than(*kind, {victim.user, suspect.parties[kRival]->user});
     if (who != nullptr && !who->charged_to(suspect.cause.limit->pool) &&
-        common_class(inquiry.site, victim, *who) != kNone)
+        common_class(inquiry.site, victim, *who) != kNone &&
+        deciding_weights(inquiry.site, victim, *who).empty())
       return who;
   }
   return nullptr;

@@ -27,8 +27,8 @@ def node_list(count, cpus):
 
 
 class MoabTest(CommandTest):
-    def moab(self, settings, nodes=node_list(8, 16), name="moab.cfg"):
-        return self.folder({name: settings, "nodes": nodes, "qmgr.txt": QUEUE})
+    def moab(self, settings, nodes=node_list(8, 16), name="moab.cfg", torque=""):
+        return self.folder({name: settings, "nodes": nodes, "qmgr.txt": QUEUE + torque})
 
     def check(self, site, *words):
         return self.json("check", site, *words, status=(0, 1))
@@ -156,9 +156,59 @@ class Starvation(MoabTest):
         self.assertEqual(maui["findings"], [])
 
     def test_a_limit_that_is_not_modelled_leaves_it_unknown(self):
-        report = self.check(self.moab(HEALTHY + "GROUPCFG[lab] MAXPS=100000\n"))
-        for name in ("starvation", "limits", "never-runs"):
-            self.assertEqual(self.result(report, name)["verdict"], "unknown")
+        for settings, torque in [("GROUPCFG[lab] MAXPS=100000", ""), ("GROUPCFG[lab] MAXPE=64", ""),
+                                 ("QOSCFG[a] OMAXJOB=9", ""), ("QOSCFG[a] QFLAGS=IGNUSER", ""),
+                                 ("", "set server max_running = 4"),
+                                 ("", "set queue batch max_group_run = 4")]:
+            with self.subTest(settings + torque):
+                report = self.check(self.moab(HEALTHY + settings, torque=torque), "--no-fixes")
+                for name in ("starvation", "limits", "never-runs"):
+                    self.assertEqual(self.result(report, name)["verdict"], "unknown")
+
+
+class UnknownWeights(MoabTest):
+    def condition(self, settings, cause, **site):
+        report = self.check(self.moab(HEALTHY + settings, **site), "--no-fixes")
+        return self.finding(report, cause)["condition"] or ""
+
+    def test_a_trace_that_needs_a_weight_of_0_says_so(self):
+        settings = "USERCFG[ann] PRIORITY=-5 MAXPROC=32,128\n"
+        self.assertIn("takes USERWEIGHT as 0", self.condition(settings, "soft-throttle"))
+        self.assertEqual(self.condition(settings + "USERWEIGHT 0\n", "soft-throttle"), "")
+        self.assertEqual(self.condition(settings, "soft-throttle", name="maui.cfg"), "")
+        self.assertIn("takes QOSWEIGHT as 0",
+                      self.condition(PREEMPTION.replace("QOSWEIGHT 1", ""), "preemptee-outranks"))
+
+    def test_a_trace_that_holds_for_any_weight_has_no_condition(self):
+        self.assertEqual(
+            self.condition("USERCFG[ann] PRIORITY=5 MAXPROC=32,128\n", "soft-throttle"), "")
+
+    def test_a_proof_holds_for_any_weight(self):
+        settings = HEALTHY + PREEMPTION + "QUEUETIMECAP 10\nUSERCFG[ann] PRIORITY=1\n"
+        for weight, holds in [("", False), ("USERWEIGHT 1", True), ("USERWEIGHT 1000", False)]:
+            with self.subTest(weight):
+                report = self.check(self.moab(settings + weight), "--property", "preemption")
+                self.assertEqual(self.result(report, "preemption")["verdict"] == "proved", holds)
+
+
+class Idle(MoabTest):
+    def idle(self, settings):
+        return self.check(self.moab(HEALTHY + settings), "--property", "idle")
+
+    def test_a_reservation_takes_a_node_that_it_could_do_without(self):
+        finding = self.finding(self.idle(""), "reserved-nodes")
+        self.assertEqual(finding["severity"], "note")
+        self.assertIn("NODEALLOCATIONPOLICY", finding["condition"])
+
+    def test_it_is_proved_only_where_backfill_is_unhindered(self):
+        never = "RESERVATIONPOLICY NEVER\n"
+        qos = "USERCFG[DEFAULT] QLIST=a\nQOSCFG[a] QFLAGS="
+        for settings, verdict in [(never, "proved"), ("RESERVATIONDEPTH 0\n", "proved"),
+                                  (never + "BACKFILLDEPTH 2\n", "bounded"),
+                                  (never + qos + "NOBF\n", "bounded"),
+                                  (never + qos + "RESERVEALWAYS\n", "bounded")]:
+            with self.subTest(settings):
+                self.assertEqual(self.result(self.idle(settings), "idle")["verdict"], verdict)
 
 
 class OtherProperties(MoabTest):
@@ -181,10 +231,37 @@ class OtherProperties(MoabTest):
         mended = self.mended(site, self.finding(report, "preemptee-outranks"))
         self.assertEqual(self.result(mended, "preemption")["verdict"], "proved")
 
+    def test_a_flag_from_one_credential_and_a_qos_from_another(self):
+        settings = (HEALTHY + "QUEUETIMEWEIGHT 0\nQOSWEIGHT 1\nQOSCFG[big] PRIORITY=1000\n"
+                    "QOSCFG[high] QFLAGS=PREEMPTOR PRIORITY=100\nUSERCFG[DEFAULT] QLIST=high\n")
+        for flagged, grantor in [("GROUPCFG[guest]", "CLASSCFG[batch]"),
+                                 ("GROUPCFG[guest]", "ACCOUNTCFG[paid]"),
+                                 ("USERCFG[ann]", "GROUPCFG[lab]"),
+                                 ("ACCOUNTCFG[free]", "USERCFG[ann]")]:
+            with self.subTest(flagged=flagged, grantor=grantor):
+                site = self.moab(f"{settings}{flagged} JOBFLAGS=PREEMPTEE\n{grantor} QLIST=big\n")
+                self.finding(self.check(site, "--property", "preemption"), "preemptee-outranks")
+
+    def test_an_entrys_flags_replace_those_of_default(self):
+        site = self.moab(HEALTHY + "QOSCFG[DEFAULT] QFLAGS=PREEMPTOR\n"
+                         "QOSCFG[low] QFLAGS=PREEMPTEE\nUSERCFG[DEFAULT] QLIST=low\n")
+        self.finding(self.check(site, "--property", "preemption"), "preemptee-outranks")
+
+    def test_a_stopped_queue_is_an_assumption(self):
+        site = self.moab(HEALTHY, torque="create queue off\nset queue off enabled = True\n")
+        report = self.check(site, "--property", "never-runs")
+        self.assertIn("queues-started", str(self.result(report, "never-runs")["assumptions"]))
+
     def test_a_throttled_preemptor(self):
         site = self.moab(HEALTHY + PREEMPTION + "CLASSCFG[batch] MAXJOB=2\n")
         report = self.check(site, "--property", "preemption")
         self.mended(site, self.finding(report, "shared-throttle"))
+
+    def test_torques_limit_holds_beside_a_wider_one(self):
+        site = self.moab(HEALTHY + PREEMPTION + "CLASSCFG[batch] MAXJOB=1000\n",
+                         torque="set queue batch max_running = 2\n")
+        finding = self.finding(self.check(site, "--property", "preemption"), "shared-throttle")
+        self.assertEqual(finding["locations"][0]["setting"], "max_running")
 
     def test_jobs_that_never_run(self):
         report = self.check(self.moab(

@@ -10,6 +10,9 @@ from support import ROOT, SHARED, CommandTest, needs_shared
 EXAMPLE = ROOT / "examples" / "moab"
 SAMPLE = ROOT / "tests" / "samples" / "moab"
 CONFIRMED = "confirmed by the reference scheduler only"
+# The names of JSON fields are Slurm's under either scheduler.
+SLURM_WORDS = (r'Slurm|slurm\.conf|sbatch|srun|sacct|scontrol|JobHeld|BeginTime|'
+               r'\bpartitions?\b(?!")|\b(ORD|SUB|MAIN|BF|SEL|LIM|PRE|PRI)-\d')
 FORMATS = ("text", "json", "sarif", "junit", "markdown", "html")
 
 
@@ -24,7 +27,7 @@ class MoabTest(CommandTest):
     def assert_in_moabs_words(self, text):
         text = " ".join(text.split())
         self.assertIn(CONFIRMED, text)
-        self.assertNotRegex(text, r"Slurm \d|sbatch|sacctmgr")
+        self.assertNotRegex(text, SLURM_WORDS)
 
 
 class Check(MoabTest):
@@ -81,6 +84,15 @@ class Diff(MoabTest):
                 if form != "sarif":  # which annotates only findings and jobs' fates
                     self.assertRegex(text, r"RESERVATIONPOLICY CURRENTHIGHEST \S+ NEVER")
 
+    def test_a_new_default_class(self):
+        site = self.example()
+        queues = (site / "qmgr.txt").read_text()
+        (site / "qmgr.txt").write_text(queues + queues.replace("batch", "long"))
+        (site / "sverify.yaml").write_text("version: 1\nworkload: {interactive: false}\n")
+        text = self.sverify("diff", EXAMPLE, site, "--no-fixes", "--verbose", status=(0, 1)).stdout
+        self.assert_in_moabs_words(text)
+        self.assertIn("runs in a new class", text)
+
 
 class Simulate(MoabTest):
     def test_every_form_says_what_confirms_it(self):
@@ -93,6 +105,29 @@ class Simulate(MoabTest):
     def test_a_deferral_is_explained(self):
         text = self.sverify("simulate", EXAMPLE, "--explain", "wide", "--at", "3700").stdout
         self.assertRegex(text, r"(?s)qsub -l nodes=4:ppn=8.*deferred")
+
+    def test_held_and_requeued_jobs(self):
+        site = self.example("\n", "\nQOSCFG[high] QFLAGS=PREEMPTOR PRIORITY=999\nQOSWEIGHT 1\n"
+                            "QOSCFG[low] QFLAGS=PREEMPTEE\nUSERCFG[DEFAULT] QLIST=high,low\n"
+                            "CLASSCFG[batch] HOSTLIST=n[1-3]\n")
+        (site / "trace.yaml").write_text(
+            "until: 900\njobs:\n- {name: held, at: 0, user: a, qsub: -h}\n"
+            "- {name: low, at: 0, user: b, qsub: '-l nodes=3:ppn=8,qos=low'}\n"
+            "- {name: high, at: 60, user: c, qsub: -l qos=high}\n")
+        for words in ([], ["--chart"], ["--format", "json"], ["--format", "html"],
+                      ["--explain", "held"], ["--explain", "held", "--format", "json"],
+                      ["--explain", "low", "--at", "60"]):
+            with self.subTest(words):
+                self.assert_in_moabs_words(self.sverify("simulate", site, *words).stdout)
+        self.assertIn("qrls", self.sverify("simulate", site, "--explain", "held").stdout)
+
+    def test_a_run_names_the_defaults_that_it_guesses(self):
+        site = self.example("\n", "\nUSERCFG[ben] PRIORITY=5\nJOBRETRYTIME 0\n")
+        unknown = ["RESERVATIONRETRYTIME", "NODEFAILURERESERVETIME", "USERWEIGHT"]
+        self.assertEqual(self.json("simulate", site)["unknown_defaults"], unknown)
+        for words in ([], ["--explain", "wide"]):
+            self.assertRegex(self.sverify("simulate", site, *words).stdout, r"USERWEIGHT\s+as\s+0")
+        self.assertRegex(self.sverify("show", site).stdout, r"USERWEIGHT +unknown")
 
     def test_a_trace_for_another_site(self):
         job = "until: 9\njobs:\n- {name: a, at: 0, user: u, %s}\n"
@@ -120,6 +155,10 @@ class Show(MoabTest):
         self.assertEqual([(each["name"], each["value"]) for each in answer["limits"]],
                          [("MAX.WCLIMIT", 720), ("MAX.NODE", 3), ("MAXJOB", 20), ("MAXIJOB", 10),
                           ("MAXPROC", 16), ("MAXJOB[USER]", 2)])
+
+    def test_a_class_by_its_own_word(self):
+        self.assertEqual(self.json("show", SAMPLE, "--class", "debug")["effective"]["partition"],
+                         "debug")
 
     def test_a_file_of_any_name(self):
         site = self.example()

@@ -92,8 +92,36 @@ TEST_CASE("moab: Torque's nodes and queues") {
 TEST_CASE("moab: a default that is not published stays unknown") {
   CHECK_FALSE(site_of("").moab->reservation_retry_time->has_value());
   CHECK(*site_of("", "n1\n", "", "maui.cfg").moab->reservation_retry_time == 0);
-  CHECK(left_out(site_of("USERCFG[a] PRIORITY=5\n")) == NameList{"PRIORITY moab.cfg:1"});
-  CHECK(left_out(site_of("USERWEIGHT 0\nUSERCFG[a] PRIORITY=5\n")).empty());
+  CHECK(left_out(site_of("USERCFG[a] PRIORITY=5\n")).empty());
+  CHECK_THAT(changes(site_of(""), site_of("USERWEIGHT 0\n")).at(0), Contains("unknown -> 0"));
+}
+
+TEST_CASE("moab: a queue or a QOS that is named default is not DEFAULT") {
+  const Site site = site_of(
+      "CLASSCFG[default] MAXJOB=2\nQOSCFG[default] PRIORITY=3\nUSERCFG[default] QDEF=default\n",
+      "n1\n", "create queue default\ncreate queue other\n");
+  CHECK(site.moab->credential(Class, "default").throttles.size() == 1);
+  CHECK(site.moab->credential(Class, "other").throttles.empty());
+  CHECK(*site.moab->defaults[CredentialKind::Qos].priority == 0);
+  CHECK(*site.moab->defaults[User].default_qos == "default");
+  CHECK(left_out(site) == NameList{"USERCFG[default] moab.cfg:3"});
+  CHECK_THAT(apply_edits(site, parse_setting(site, "default.MAXJOB=3")).patch,
+             Contains("\n+CLASSCFG[default] MAXJOB=3\n"));
+  CHECK_THAT(apply_edits(site, parse_setting(site, "CLASSCFG[DEFAULT].MAXJOB=3")).patch,
+             Contains("\n CLASSCFG[default] MAXJOB=2\n"));
+}
+
+TEST_CASE("moab: a value in lower case is read, and named in every proof") {
+  const Site site = site_of("RESERVATIONPOLICY never\nQOSCFG[a] QFLAGS=preemptor\n");
+  CHECK(*site.moab->reservation_policy == ReservationPolicy::Never);
+  CHECK(left_out(site) == NameList{"RESERVATIONPOLICY moab.cfg:1", "QFLAGS moab.cfg:2"});
+}
+
+TEST_CASE("moab: a stray backslash swallows no setting") {
+  CHECK(*site_of("ADMIN1 root \\\n\nDEFERTIME 5\n").moab->defer_time == 5);
+  CHECK(*site_of("SRCFG[a] PERIOD=DAY \\\n# DEPTH=2\nDEFERTIME 5\n").moab->defer_time == 5);
+  const Site site = site_of("USERCFG[a] \\\n# MAXJOB=1\n  MAXJOB=2\n");
+  CHECK(site.moab->credential(User, "a").throttles.at(0).hard == 2);
 }
 
 TEST_CASE("moab: what is not recognised is not modelled") {
@@ -108,7 +136,8 @@ TEST_CASE("moab: files as they are saved and typed read as clean ones") {
       "create queue a\nset queue a enabled = True\nset queue a started = True\n";
   const Site clean = site_of("DEFERTIME 60\nUSERCFG[a] MAXJOB=2\n", "n1 np=8 ib\n", queue);
   const Site typed = site_of(
-      "\xEF\xBB\xBF  defertime=1:00\r\n\r\nusercfg[ a ]\t\\\r\n maxjob=\"2\" # x\r\n",
+      "\xEF\xBB\xBF[root@head ~]# cat moab.cfg\r\n  defertime=1:00\r\n\r\nusercfg[ a ]\t\\\r\n "
+      "maxjob=\"2\" # x\r\n",
       "[root@head ~]# pbsnodes -a\r\nn1\r\n  np = 8\r\n  properties = ib\r\n[root@head ~]#\r\n",
       "$ qmgr -c 'p s'\n" + queue + "$ \n");
   CHECK(changes(clean, typed).empty());
@@ -121,6 +150,8 @@ TEST_CASE("moab: bad input names its line") {
       {"RESERVATIONDEPTH", "has no value"},
       {"DEFERTIME 1h", "[[[DD:]HH:]MM:]SS"},
       {"USERWEIGHT 99999999999999999999", "a whole number"},
+      {"QUEUETIMEWEIGHT 2000000000\nSERVICEWEIGHT 2000000000", "too large"},
+      {"USERWEIGHT 2000000000\nUSERCFG[a] PRIORITY=2000000000", "too large"},
       {"USERCFG[ann MAXJOB=1", "index"},
       {"USERCFG MAXJOB=1", "needs a name"},
       {"USERCFG[a] MAXJOB 1", "ATTR=VALUE"},

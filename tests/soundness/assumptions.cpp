@@ -98,6 +98,7 @@ bool is_assumed_away(const PropertyResult& result, const Site& site, const Trace
   const Request& victim = trace.jobs[harm.victim].request;
   if (assumes(result, "licenses-anywhere") && !victim.licenses.empty() && !victim.nodelist.empty())
     return true;
+  if (assumes(result, "load-as-asked") && !trace.spikes.empty()) return true;
   if (assumes(result, "same-charge") && charge_depends_on_nodes(site, trace.jobs[harm.victim]))
     return true;
   return (assumes(result, "stays-first") && standing.outranked) ||

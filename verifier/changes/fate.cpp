@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "model/duration.h"
+#include "model/product_words.h"
 #include "model/submission.h"
 #include "scheduler/simulate.h"
 
@@ -27,7 +28,7 @@ std::vector<Setting<std::string>> allocation(const Site& site, const Submission&
   const Origin by_node = site.class_of(share.node).origin;
   const auto or_node = [&](const Origin& origin) { return origin ? origin : by_node; };
   return {
-      {"partition " + partition.name, partition.origin},
+      {fmt::format("{} {}", words_of(site).partition, partition.name), partition.origin},
       {record.qos.empty() ? "" : "QOS " + record.qos,
        default_qos(site, entry.credentials.association).origin},
       {counted(std::ssize(record.runs.front().shares), "node"), partition.min_nodes.origin},

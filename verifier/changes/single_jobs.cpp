@@ -6,6 +6,7 @@
 #include <set>
 
 #include "encoder/job_limits.h"
+#include "model/product_words.h"
 #include "policies/locations.h"
 #include "policies/venues.h"
 #include "verifier/changes/fate.h"
@@ -211,7 +212,8 @@ class Comparison {
     } else if (then.kind == Fate::Refused && now.kind == Fate::Stuck && !is_access) {
       add(ChangeList::NoLongerRefused, "was refused, and now pends for ever (" + reason + ")");
     } else if (then.kind != Fate::Runs && now.kind == Fate::Runs) {
-      add(ChangeList::NowRuns, is_new_partition             ? "runs in a new partition"
+      const std::string noun = words_of(routes_.sites[kNew]).partition;
+      add(ChangeList::NowRuns, is_new_partition             ? "runs in a new " + noun
                                : then.kind == Fate::Refused ? "was refused, and now runs"
                                                             : "pended for ever, and now runs");
     } else if (now.kind == Fate::Runs && flags.empty()) {
