@@ -50,6 +50,7 @@ std::string credentials(Dice& dice) {
   text += entry(dice, "USERCFG[DEFAULT]", 8, throttles);
   for (const char* name : {"GROUPCFG[lab]", "CLASSCFG[batch]", "QOSCFG[low]"})
     text += entry(dice, name, 14, throttles);
+  text += entry(dice, "GROUPCFG[lab]", 8, {{"JOBFLAGS=PREEMPTEE", "JOBFLAGS=PREEMPTOR"}});
   text +=
       entry(dice, "QOSCFG[high]", 2,
             {{"PRIORITY=20", "PRIORITY=1000"},
