@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/duration.h"
+#include "model/product_words.h"
 #include "report/show.h"
 #include "report/show_moab.h"
 #include "report/show_table.h"
@@ -330,7 +331,7 @@ class Page {
     add("group", &LimitQuestion::group, {}, "");
     add("account", &LimitQuestion::account, answer.other_accounts, "");
     add("QOS", &LimitQuestion::qos, answer.other_qos, "");
-    add(vocabulary_of(site_).partition, &LimitQuestion::partition, {},
+    add(words_of(site_).partition, &LimitQuestion::partition, {},
         answer.partition_qos.empty() ? "" : "its QOS is " + answer.partition_qos);
     return table;
   }

@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "formats/strings.h"
+#include "model/product_words.h"
 #include "report/timeline.h"
-#include "report/vocabulary.h"
 
 namespace sverify {
 namespace {
@@ -101,8 +101,7 @@ std::string waits_text(const Site& site, const Timeline& timeline, Style style) 
     accounts[job.account.empty() ? "(none)" : job.account].add(job, timeline.until);
   }
   std::string text;
-  if (!partitions.empty())
-    text += table_of(vocabulary_of(site).partition, partitions, style) + "\n";
+  if (!partitions.empty()) text += table_of(words_of(site).partition, partitions, style) + "\n";
   if (accounts.size() > accounts.count("(none)"))
     text += table_of("account", accounts, style) + "\n";
   return text + fates(states, static_cast<Count>(timeline.jobs.size()));

@@ -7,6 +7,7 @@
 #include "model/duration.h"
 #include "model/hostlist.h"
 #include "model/moab/credentials.h"
+#include "model/product_words.h"
 #include "report/printable.h"
 
 namespace sverify {
@@ -51,15 +52,15 @@ std::vector<std::string> qmgr_commands(const Site& /*site*/) {
 
 const Vocabulary& vocabulary_of(const Site& site) {
   static constexpr Vocabulary kVocabularies[] = {
-      {"partition", "partitions", slurm_release, "", missing_from_database, sacctmgr_commands,
+      {slurm_release, "", missing_from_database, sacctmgr_commands,
        "give --accounting these:", all_published},
-      {"class", "classes", moab_or_maui, "the reference scheduler", missing_from_torque,
-       qmgr_commands, "in the site's folder, run:", moab::unknown_defaults}};
+      {moab_or_maui, "the reference scheduler", missing_from_torque, qmgr_commands,
+       "in the site's folder, run:", moab::unknown_defaults}};
   return kVocabularies[static_cast<int>(site.product)];
 }
 
 std::string partitions_text(const Site& site) {
-  const Vocabulary& words = vocabulary_of(site);
+  const ProductWords& words = words_of(site);
   const std::size_t count = site.partitions.size();
   return fmt::format("{} {}", count, count == 1 ? words.partition : words.partitions);
 }

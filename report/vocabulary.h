@@ -10,8 +10,6 @@ namespace sverify {
 
 // The words of a report that depend on the scheduler.
 struct Vocabulary {
-  const char* partition;
-  const char* partitions;
   // "Slurm 22.05", "Maui"
   std::string (*scheduler)(const Site&);
   // What alone has confirmed the traces, where no real scheduler can be asked; else empty.

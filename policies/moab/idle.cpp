@@ -51,9 +51,13 @@ bool search_gap(const Site& site, const Suspect& suspect, const Arena& arena, So
                  running.fits(victim.size, 0, victim.duration()));
   solver.require(victim.duration() + 8 * beat <= fill.duration() &&
                  stage.priority_of(wide) >= stage.priority_of(victim));
+  // The expansion factor lifts the shorter job faster (MOAB-3).
+  if (*site.moab->priority.expansion.weight > 0)
+    solver.require(wide.time_limit <= victim.time_limit);
   solver.prefer(wide.size == stage.capacity);
   solver.prefer(victim.size == 1 && fill.size == 1);
-  solver.prefer(victim.time_limit == 5 && fill.time_limit == 30 && wide.time_limit == 30);
+  solver.prefer(victim.time_limit == 5 && fill.time_limit == 30);
+  solver.prefer(is_one_of(wide.time_limit, {5, 30}));
   const auto script = [&](bool names_nodes) {
     const auto from = [&](Count unit) { return names_nodes ? std::optional(unit) : std::nullopt; };
     const Seconds runtime = std::min(solver.value(fill.duration()), 10 * beat);
@@ -103,7 +107,8 @@ class Idle : public Property {
     proof.assumptions.emplace_back(
         "load-as-asked: no node fails, and measured use never makes a free one look full");
     if (*site.moab->backfill_depth > 0)
-      proof.gap = "BACKFILLDEPTH ends backfill before the queue does";
+      proof.missing = "BACKFILLDEPTH can keep backfill from a job, which is not searched";
+    // Each search is of one shape of queue, which is too little for the verdict `bounded`.
     std::set<PartitionId> reserving;
     for (const Submitter* who : inquiry.population.kinds()) {
       const Treatment harmless =
@@ -112,9 +117,12 @@ class Idle : public Property {
       const bool is_left = solver.check("moab.harmless", {waits}) != Answer::Impossible;
       const Term reserves = treat(site, *who, {.fits = false}).reserves;
       const bool may_reserve = solver.check("moab.reserves", {reserves}) != Answer::Impossible;
-      if (may_reserve) proof.gap = "a reservation may take nodes that it could do without";
+      if (is_left) proof.missing = "no job is backfilled, and no trace shows the harm";
+      if (may_reserve)
+        proof.missing =
+            "a reservation may take nodes that it could do without, and no trace shows it";
       if (has_flag(site, *who, &MoabCredential::no_backfill)) {
-        proof.gap = "a job with NOBF is never backfilled";
+        proof.missing = "a job with NOBF is never backfilled, which is not searched";
         continue;
       }
       const Submitter* const wide = inquiry.population.other_than(*who, {who->user});

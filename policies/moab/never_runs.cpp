@@ -104,11 +104,6 @@ class NeverRuns : public Property {
     proof.assumptions.emplace_back(
         "queue-bounds: qsub refuses a job that is beyond its class's bounds, its nodes or its "
         "QLIST, and all nodes are up");
-    if (std::ranges::any_of(site.partitions, [](const Partition& queue) {
-          return *queue.state == PartitionState::Down;
-        }))
-      proof.assumptions.emplace_back(
-          "queues-started: no job is sent to a queue that is enabled and not started");
     std::set<std::tuple<PartitionId, const Location*, bool>> seen;
     std::set<const Location*> suspected;
     bool has_soft_limit = false;

@@ -200,13 +200,16 @@ class Idle(MoabTest):
         self.assertEqual(finding["severity"], "note")
         self.assertIn("NODEALLOCATIONPOLICY", finding["condition"])
 
+    def test_strict_order_idles_where_short_jobs_rise_faster(self):
+        self.finding(self.idle("BACKFILLPOLICY NONE\nXFACTORWEIGHT 10\n"), "backfill-none")
+
     def test_it_is_proved_only_where_backfill_is_unhindered(self):
         never = "RESERVATIONPOLICY NEVER\n"
         qos = "USERCFG[DEFAULT] QLIST=a\nQOSCFG[a] QFLAGS="
         for settings, verdict in [(never, "proved"), ("RESERVATIONDEPTH 0\n", "proved"),
-                                  (never + "BACKFILLDEPTH 2\n", "bounded"),
-                                  (never + qos + "NOBF\n", "bounded"),
-                                  (never + qos + "RESERVEALWAYS\n", "bounded")]:
+                                  (never + "BACKFILLDEPTH 2\n", "unknown"),
+                                  (never + qos + "NOBF\n", "unknown"),
+                                  (never + qos + "RESERVEALWAYS\n", "unknown")]:
             with self.subTest(settings):
                 self.assertEqual(self.result(self.idle(settings), "idle")["verdict"], verdict)
 
@@ -250,7 +253,8 @@ class OtherProperties(MoabTest):
     def test_a_stopped_queue_is_an_assumption(self):
         site = self.moab(HEALTHY, torque="create queue off\nset queue off enabled = True\n")
         report = self.check(site, "--property", "never-runs")
-        self.assertIn("queues-started", str(self.result(report, "never-runs")["assumptions"]))
+        self.assertIn("classes that are out of service",
+                      str(self.result(report, "never-runs")["assumptions"]))
 
     def test_a_throttled_preemptor(self):
         site = self.moab(HEALTHY + PREEMPTION + "CLASSCFG[batch] MAXJOB=2\n")
