@@ -222,7 +222,8 @@ Records slurm::records_of(const Site& site) {
       if (row.is_default) default_accounts[row.user] = row.account;
     }
   }
-  Records records;
+  // Every database has these, so a first setting on one is no addition.
+  Records records{{{"qos", "normal"}, {}}, {{"account", "root"}, {}}};
   for (const TextFile& file : case_files(peopled, everyone)) {
     for (const std::string_view line : lines_of(file)) {
       if (line.empty() || line.starts_with('#')) continue;

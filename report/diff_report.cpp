@@ -23,13 +23,26 @@ namespace {
 constexpr std::size_t kFindingLines = 50;
 constexpr std::size_t kMostSettings = 15;
 
+// No finding, so it fails nothing; but the change has cost a guarantee.
+std::string lost_proofs(const DiffResult& result) {
+  NameList names;
+  for (const PropertyResult& now : result.after.results) {
+    const auto& old = result.before.results;
+    const auto then = std::ranges::find(old, now.property, &PropertyResult::property);
+    if (then != old.end() && then->verdict == Verdict::Proved &&
+        (now.verdict == Verdict::Bounded || now.verdict == Verdict::Unknown))
+      names.push_back(printable(now.property));
+  }
+  return names.empty() ? "" : "; no longer proved: " + join(names, ", ");
+}
+
 std::string summary(const DiffResult& result) {
   const char* remark = result.after.interrupted                ? "; the check was cut short"
                        : !refusals(*result.after.site).empty() ? "; slurmctld would not start"
                        : result.changes.empty() ? "; no setting that bears on scheduling changed"
                                                 : "";
-  return fmt::format("{} added, {} removed, {} kept{}", result.added.size(), result.removed.size(),
-                     result.kept.size(), remark);
+  return fmt::format("{} added, {} removed, {} kept{}{}", result.added.size(),
+                     result.removed.size(), result.kept.size(), remark, lost_proofs(result));
 }
 
 std::string change_line(const Change& change) {
@@ -124,7 +137,7 @@ std::string diff_text(const DiffResult& result, const TextOptions& options) {
 }
 
 std::string diff_markdown(const DiffResult& result) {
-  std::string text = "## sverify diff: " + summary(result) + "\n\n";
+  std::string text = "## sverify diff: " + markdown_text(summary(result)) + "\n\n";
   // Whoever reads a pull request does not see standard error.
   const Site& after = *result.after.site;
   std::vector<Diagnostic> warnings = new_warnings(*result.before.site, after);

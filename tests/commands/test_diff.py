@@ -284,6 +284,15 @@ class Diff(CommandTest):
                           "nodes n[1-2]: CoresPerSocket 1 -> 2; Sockets 4 -> 2",
                           "partition batch: Default NO -> YES"])
 
+    def test_the_first_setting_of_qos_normal_adds_no_qos(self):
+        report = self.diff_files(ENFORCED, "sacctmgr.txt", "add account a\n",
+                                 "add account a\nmodify qos normal set MaxWall=60\n")
+        self.assertEqual(settings(report), ["qos normal: MaxWall unset -> 01:00:00"])
+
+    def test_a_lost_proof_is_said(self):
+        run = self.sverify("diff", self.site(CONF), self.site(ENFORCED), "--property", "never-runs")
+        self.assertIn("; no longer proved: never-runs\n", run.stdout)
+
     def test_names_with_spaces_hide_no_change(self):
         def named(conf):
             return conf.replace("=batch", '="a b"').replace("=urgent", '="a c"')
