@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/preemption.h"
+#include "model/stop.h"
 
 namespace sverify {
 namespace {
@@ -140,6 +141,7 @@ bool preempts(const Site& site, const Submitter& preemptor, const Submitter& vic
 }
 
 int fixed_rank(const Site& site, const Submitter& first, const Submitter& second) {
+  stop_point();
   if (may_preempt(site, first.credentials, second.credentials) == MayPreempt::Yes) return 1;
   if (may_preempt(site, second.credentials, first.credentials) == MayPreempt::Yes) return -1;
   const Count own = *site.partitions[first.credentials.partition].priority_tier;

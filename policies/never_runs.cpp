@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/duration.h"
+#include "model/stop.h"
 #include "policies/never_runs/flagless.h"
 #include "policies/never_runs/oversized.h"
 #include "policies/never_runs/remedies.h"
@@ -85,6 +86,7 @@ void prove_flagless(const Inquiry& inquiry, Proof& proof) {
   for (const Submitter& who : inquiry.population.barred) kinds.push_back(&who);
   std::set<std::pair<PartitionId, AssociationId>> tried;
   for (const Submitter* who : kinds) {
+    stop_point();
     if (!tried.emplace(who->credentials.partition, who->credentials.association).second) continue;
     const std::optional<Cause> cause = flagless_fault(inquiry.site, *who);
     if (!cause || proof.suspects.size() == kMostFlaglessSuspects) continue;

@@ -5,6 +5,7 @@
 
 #include "encoder/preemption.h"
 #include "model/preemption.h"
+#include "model/stop.h"
 #include "policies/gap_causes.h"
 #include "policies/uneven_charges.h"
 #include "policies/venues.h"
@@ -37,6 +38,7 @@ class Prover {
   }
 
   void on_limits(const Submitter& victim) {
+    stop_point();
     for (const EffectiveLimit& limit : victim.limits) {
       // MAIN-7: with no nodes to go by, Slurm multiplies the memory per CPU out, tracked or not.
       if (limit.tres == kMemory && limit.kind != LimitKind::MinTresPerJob &&
@@ -249,6 +251,14 @@ std::string missing_data(const Site& given) {
   return {};
 }
 
+// SUB-12, SUB-14: a job passes the top-priority test for one partition, and starts in another.
+bool may_borrow_priority(const Inquiry& inquiry) {
+  const Site& site = inquiry.site;
+  return inquiry.workload.interactive && !*site.scheduler.defer && site.partitions.size() > 1 &&
+         (*site.priority.weight_partition > 0 || !site.priority.weight_tres->empty() ||
+          has(site.release, Behaviour::TopPriorityRespectsOrder));
+}
+
 bool suspends(const Inquiry& inquiry, const std::vector<const Submitter*>& lanes) {
   const Site& site = inquiry.site;
   return std::any_of(lanes.begin(), lanes.end(), [&](const Submitter* who) {
@@ -273,6 +283,7 @@ std::vector<const Submitter*> lanes_of(const Inquiry& inquiry) {
   std::vector<const Submitter*> lanes;
   std::set<std::vector<Count>> seen;
   for (const Submitter* who : inquiry.population.kinds()) {
+    stop_point();
     const auto stalls_age = [&](const EffectiveLimit& limit) {
       if (limit.kind == LimitKind::MaxJobsAccruePerUser) return limit.value == 0;
       return (limit.kind == LimitKind::GrpJobsAccrue ||
@@ -293,6 +304,7 @@ std::vector<const Submitter*> lanes_of(const Inquiry& inquiry) {
 }
 
 NodeClassId common_class(const Site& site, const Submitter& first, const Submitter& second) {
+  stop_point();
   NodeClassId best = kNone;
   // A node that can be shared stands for one that cannot.
   const auto merit = [&](NodeClassId id) {
@@ -332,11 +344,18 @@ Proof prove_no_overtaking(const Inquiry& inquiry, Solver& solver, Horizon horizo
   // A job that must rank above the victim is no rival, unless its user lowers it (PRI-10).
   if (std::ranges::adjacent_find(kinds, rank_differently) != kinds.end())
     proof.assumptions.emplace_back("no-nice: nobody changes a job's priority by hand");
+  if (may_borrow_priority(inquiry))
+    proof.assumptions.emplace_back("one-partition: an srun or salloc names one partition");
   proof.missing = missing_data(inquiry.given);
   if (prover.lanes().empty()) proof.not_applicable = "no partition takes jobs from ordinary users";
   if (suspends(inquiry, prover.lanes()))
     proof.gap = "suspension moves the ends of running jobs, which the proof does not follow";
   const Site& site = inquiry.site;
+  const auto subtracts = [](const TresWeight& entry) { return entry.weight < 0; };
+  const auto has_threshold = [](const Submitter* who) { return *who->reserve_threshold > 0; };
+  if (std::ranges::any_of(*site.priority.weight_tres, subtracts) &&
+      std::ranges::any_of(kinds, has_threshold))
+    proof.gap = "a negative PriorityWeightTRES may keep a job below the priority for a reservation";
   if (!*site.scheduler.backfill && !*site.priority.multifactor &&
       *site.preempt.type == PreemptType::Qos && !has(site.release, Behaviour::BuiltinAlwaysSorts))
     proof.gap =

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "encoder/job_limits.h"
+#include "model/stop.h"
 
 namespace sverify {
 namespace {
@@ -56,6 +57,7 @@ std::vector<Venue> venues(const Inquiry& inquiry, const Profile& profile,
   std::map<NodeClassId, std::size_t> venue_of;  // in the current partition
   PartitionId current = kNone;
   for (const Submitter* who : inquiry.population.kinds()) {
+    stop_point();
     const std::string text = profile(*who);
     if (text.empty()) continue;
     const std::size_t number = profiles.try_emplace(text, profiles.size()).first->second;

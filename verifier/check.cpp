@@ -12,27 +12,46 @@
 namespace sverify {
 namespace {
 
-Properties chosen_properties(const Site& site, const CheckOptions& options) {
-  Properties properties = properties_for(site.product);
-  if (options.policy != nullptr) {
-    const Properties promised = promises_for(*options.policy, site);
-    properties.insert(properties.end(), promised.begin(), promised.end());
-  }
-  if (options.properties.empty()) return properties;
+bool is_chosen(const CheckOptions& options, const std::string& id) {
+  return options.properties.empty() || std::ranges::count(options.properties, id) > 0;
+}
+
+void check_choice(const Properties& properties, const CheckOptions& options) {
   NameList ids;
-  for (const auto& property : properties) {
-    if (ids.empty() || ids.back() != property->id()) ids.push_back(property->id());
+  const auto add = [&](const std::string& id) {
+    if (std::ranges::count(ids, id) == 0) ids.push_back(id);
+  };
+  for (const auto& property : properties) add(property->id());
+  if (options.policy != nullptr) {
+    for (const Promise& promise : options.policy->promises) add(promise.name);
   }
   for (const std::string& wanted : options.properties) {
-    if (std::find(ids.begin(), ids.end(), wanted) != ids.end()) continue;
+    if (std::ranges::count(ids, wanted) > 0) continue;
     std::string known;
     for (const std::string& id : ids) known += (known.empty() ? "" : ", ") + id;
     throw InputError({}, 0, "there is no property '" + wanted + "'", "choose from " + known);
   }
-  std::erase_if(properties, [&](const auto& property) {
-    return std::count(options.properties.begin(), options.properties.end(), property->id()) == 0;
-  });
+}
+
+// Matching promises to a large site takes time, so the budget may end before there are any.
+Properties chosen_properties(const Site& site, const CheckOptions& options, const Budget& budget) {
+  Properties properties = properties_for(site.product);
+  check_choice(properties, options);
+  Properties promised;
+  if (options.policy != nullptr)
+    budget.within([&] { promised = promises_for(*options.policy, site); });
+  properties.insert(properties.end(), promised.begin(), promised.end());
+  std::erase_if(properties, [&](const auto& each) { return !is_chosen(options, each->id()); });
   return properties;
+}
+
+void add_unchecked_promises(const CheckOptions& options, std::vector<PropertyResult>& results) {
+  for (const Promise& promise : options.policy->promises) {
+    if (is_chosen(options, promise.name) &&
+        std::ranges::count(results, promise.name, &PropertyResult::property) == 0)
+      results.push_back(
+          {.property = promise.name, .detail = "the budget ran out", .out_of_budget = true});
+  }
 }
 
 LadderOptions ladder_options(const CheckOptions& options) {
@@ -60,9 +79,9 @@ void make_folder(const std::string& path) {
 
 CheckResult check(const Site& site, const CheckOptions& options) {
   const Stopwatch clock;
-  const Properties properties = chosen_properties(site, options);
-  if (!options.emit_smt.empty()) make_folder(options.emit_smt);
   Budget budget(options);
+  const Properties properties = chosen_properties(site, options, budget);
+  if (!options.emit_smt.empty()) make_folder(options.emit_smt);
   const Ladder ladder(site, properties, budget, ladder_options(options));
 
   CheckResult result{.site = std::make_shared<Site>(site), .results = make_results(ladder)};
@@ -80,6 +99,7 @@ CheckResult check(const Site& site, const CheckOptions& options) {
       result.findings.begin(), result.findings.end(),
       [](const Finding& first, const Finding& second) { return first.severity > second.severity; });
   if (options.policy != nullptr) {
+    if (result.interrupted) add_unchecked_promises(options, result.results);
     result.policy_file = options.policy->name;
     accept_findings(*options.policy, options.properties.empty() && !result.interrupted, result);
   }

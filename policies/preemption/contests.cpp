@@ -4,6 +4,7 @@
 
 #include "encoder/priority.h"
 #include "encoder/rules.h"
+#include "model/stop.h"
 
 namespace sverify::preemption {
 namespace {
@@ -70,6 +71,7 @@ void Contests::add_groups() {
 void Contests::add_contests() {
   for (const Group& holder : groups) {
     for (const Group& preemptor : groups) {
+      stop_point();
       const Meant meant = intent.meant(preemptor.credentials(), holder.credentials());
       if (meant == Meant::No && !*site.preempt.gang) continue;
       const Pairing rules = pairing(site, preemptor.credentials(), holder.credentials());

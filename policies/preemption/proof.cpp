@@ -6,6 +6,7 @@
 
 #include "encoder/priority.h"
 #include "encoder/rules.h"
+#include "model/stop.h"
 #include "policies/preemption/parts.h"
 #include "policies/queue_cycles.h"
 
@@ -168,6 +169,7 @@ class Prover {
   void check_limits(const Contest& contest) {
     for (const Submitter* who : contest.preemptor->kinds) {
       for (const EffectiveLimit& limit : who->limits) {
+        stop_point();
         if (!wanted(Fault::SharedLimit, Severity::Error)) return;
         if (is_used_up(site_, limit)) check_limit(contest, *who, limit);
       }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/job_size.h"
+#include "model/stop.h"
 
 namespace sverify::promises {
 namespace {
@@ -70,6 +71,7 @@ bool selects(const Selection& selection, const Site& site, const std::string& us
 // Ranges cut the sizes into boxes, so one corner of each box decides.
 bool some_size(const Identity& who, const Selection& in, const Selection* out,
                const std::array<Count, 3>& most) {
+  stop_point();
   const auto fits_name = [&](const Selector& each) { return names_match(each, who); };
   if (std::none_of(in.any.begin(), in.any.end(), fits_name)) return false;
   Selection all;

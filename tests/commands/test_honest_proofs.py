@@ -127,6 +127,21 @@ class Overtaking(ProofTest):
         self.assertIsNone(self.starts(conf, accounts, jobs)[-1])
         self.assertIn("no-nice", self.assumptions("starvation", conf, accounts))
 
+    def test_an_salloc_with_the_priority_of_another_partition(self):
+        conf = LINEAR + BY_AGE + TWO_NODES + (
+            "PriorityWeightPartition=100000\nPartitionName=a Nodes=n[1-2] Default=YES MaxTime=30\n"
+            "NodeName=m CPUs=1\nPartitionName=b Nodes=m PriorityJobFactor=10 MaxTime=30\n")
+        self.assertIn("one-partition", self.assumptions("starvation", conf))
+        self.assertNotIn("one-partition", self.assumptions("starvation", conf + DEFER))
+
+    def test_a_weight_that_keeps_a_job_below_the_threshold(self):
+        conf = (LINEAR + BY_AGE + TWO_NODES + ONE + "PriorityMaxAge=2\nPriorityCalcPeriod=1\n"
+                "SchedulerParameters=defer,bf_min_prio_reserve=100\n")
+        self.assertEqual(self.verdict("jobs: all, not_passed_after: 5m", conf), "proved")
+        conf += "PriorityWeightTRES=CPU=-1000\n"
+        self.assertIsNone(self.starts(conf, None, stream("-t 5") + self.WIDE)[-1])
+        self.assertNotEqual(self.verdict("jobs: all, not_passed_after: 5m", conf), "proved")
+
     def test_an_age_that_never_accrues(self):
         conf = (LINEAR + DATABASE + BY_AGE + TWO_NODES + ONE + "PriorityMaxAge=5\n"
                 "PriorityCalcPeriod=1\nSchedulerParameters=defer,bf_min_prio_reserve=100\n")

@@ -46,6 +46,14 @@ class Stopping(CommandTest):
         self.assertTrue(self.json("diff", EXAMPLE, OTHER, "--timeout", "0.000001",
                                   status=3)["interrupted"])
 
+    def test_a_time_out_while_promises_are_matched_leaves_them_unknown(self):
+        promise = "{name: p, jobs: all, can_run: true}"
+        policy = self.folder({"p.yaml": f"version: 1\npromises: [{promise}]"})
+        report = self.json("check", EXAMPLE, "--policy", policy / "p.yaml", "--property", "p",
+                           "--timeout", "0.000001", status=3)
+        self.assertEqual([(result["property"], result["verdict"]) for result in report["results"]],
+                         [("p", "unknown")])
+
     def test_ctrl_c_at_each_stage_prints_only_what_a_full_run_says(self):
         queries = self.folder()
         words = ["check", EXAMPLE, "--jobs", "1", "--emit-smt"]
