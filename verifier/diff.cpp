@@ -196,7 +196,7 @@ std::vector<Change> inherited_findings(const DiffResult& result) {
   }
   if (ids.empty()) return {};
   return {
-      {fmt::format("new partition {}: may share the kept finding{} {}", fmt::join(partitions, ", "),
+      {fmt::format("jobs in {} (new) may meet the kept finding{} {}", fmt::join(partitions, ", "),
                    ids.size() > 1 ? "s" : "", fmt::join(ids, ", "))}};
 }
 

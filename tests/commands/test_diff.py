@@ -342,7 +342,7 @@ class Diff(CommandTest):
         other = LONGER + "NodeName=m[1-2] CPUs=4\nPartitionName=other Nodes=m[1-2] MaxTime="
         self.assertEqual(ids(self.diff(other + "60\n", other + "3-0\n", status=1)["added"]),
                          ["starvation-backfill-window"])
-        self.assertIn("new partition other: may share the kept finding starvation-backfill-window",
+        self.assertIn("jobs in other (new) may meet the kept finding starvation-backfill-window",
                       settings(self.diff(LONGER, other + "3-0\n")))
 
     def test_a_new_reason_not_to_start_fails_without_a_given_release(self):
