@@ -1,4 +1,5 @@
 #include <cmath>
+#include <filesystem>
 
 #include "formats/moab/reading.h"
 
@@ -81,30 +82,33 @@ bool read_key(const Line& line, Reading& reading) {
 }
 
 // The solver and the reference scheduler count priority exactly only within these.
-void check_scale(const PriorityTerm& component, const PriorityTerm& part, Count factor) {
+void check_scale(const Site& site, const PriorityTerm& component, const PriorityTerm& part,
+                 Count factor) {
   const double weight = std::abs(static_cast<double>(*component.weight * *part.weight));
   if (weight <= 1e12 && weight * static_cast<double>(std::max(factor, *part.cap)) <= 1e15) return;
   const Origin& at = part.weight.is_set() ? part.weight.origin : component.weight.origin;
-  throw InputError(at->file, at->line, at->setting + " makes priorities too large to compare",
+  throw InputError((std::filesystem::path(site.folder) / at->file).lexically_normal(), at->line,
+                   at->setting + " makes priorities too large to compare",
                    "divide the weights by a common factor");
 }
 
 }  // namespace
 
-void check_priority_scale(const MoabSettings& settings) {
+void check_priority_scale(const Reading& reading) {
+  const MoabSettings& settings = reading.settings;
   const MoabPriority& weights = settings.priority;
   for (const CredentialKind kind : kCredentialKinds) {
     Count largest = std::abs(*settings.defaults[kind].priority);
     for (const MoabCredential& entry : settings.named[kind])
       largest = std::max(largest, std::abs(*entry.priority));
-    check_scale(weights.credential, weights.of_credential[kind], largest);
-    check_scale(weights.fairshare, weights.of_fairshare[kind], 1);
+    check_scale(reading.site, weights.credential, weights.of_credential[kind], largest);
+    check_scale(reading.site, weights.fairshare, weights.of_fairshare[kind], 1);
   }
   for (const PriorityTerm* part : {&weights.queue_time, &weights.expansion, &weights.bypass})
-    check_scale(weights.service, *part, 1);
+    check_scale(reading.site, weights.service, *part, 1);
   for (const PriorityTerm* part :
        {&weights.nodes, &weights.procs, &weights.memory, &weights.walltime, &weights.proc_seconds})
-    check_scale(weights.resource, *part, 1);
+    check_scale(reading.site, weights.resource, *part, 1);
 }
 
 void read_keys(const std::vector<Line>& lines, Reading& reading) {

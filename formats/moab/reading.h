@@ -75,7 +75,7 @@ void read_keys(const std::vector<Line>& lines, Reading& reading);
 // USERCFG and its kin. Classes get their bounds, so read_queues comes first.
 void read_credentials(const std::vector<Line>& lines, Reading& reading);
 // Throws InputError if the weights multiply to more than can be counted.
-void check_priority_scale(const MoabSettings& settings);
+void check_priority_scale(const Reading& reading);
 void set_throttle(MoabCredential& credential, Throttle throttle);
 // Lists a line that the model leaves out, unless it has no bearing on scheduling.
 void consider_unmodelled(const Line& line, Reading& reading);

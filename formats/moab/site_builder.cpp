@@ -122,7 +122,7 @@ Site build_site(const std::shared_ptr<SiteSources>& sources, bool is_maui) {
         "or copy Torque's server_priv/nodes there");
   }
   reading.problems.throw_errors();
-  check_priority_scale(reading.settings);
+  check_priority_scale(reading);
 
   for (const TextFile* file : configuration.files) site.files.push_back(file->name);
   site.files.push_back(torque.nodes->name);

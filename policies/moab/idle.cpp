@@ -110,7 +110,11 @@ class Idle : public Property {
       proof.missing = "BACKFILLDEPTH can keep backfill from a job, which is not searched";
     // Each search is of one shape of queue, which is too little for the verdict `bounded`.
     std::set<PartitionId> reserving;
+    std::set<std::tuple<PartitionId, QosId, bool>> seen;
     for (const Submitter* who : inquiry.population.kinds()) {
+      const Submitter* const wide = inquiry.population.other_than(*who, {who->user});
+      if (!seen.emplace(who->credentials.partition, who->credentials.qos, wide == nullptr).second)
+        continue;
       const Treatment harmless =
           treat(site, *who, {.fits = true, .blocked = true, .reserved = kUnlimited});
       const Term waits = !harmless.starts && !harmless.left_to_backfill;
@@ -125,7 +129,6 @@ class Idle : public Property {
         proof.missing = "a job with NOBF is never backfilled, which is not searched";
         continue;
       }
-      const Submitter* const wide = inquiry.population.other_than(*who, {who->user});
       if (wide == nullptr) continue;
       // Strict order is what NONE is for, and every site that reserves has the other cause.
       Suspect suspect{

@@ -38,11 +38,13 @@ class Limits : public ProofOnly {
   Proof prove(const Inquiry& inquiry, Solver& solver) const override {
     const Site& site = inquiry.site;
     Proof proof{.assumptions = common_assumptions(site), .missing = unmodelled_throttles(site)};
-    std::set<const Location*> seen;
+    std::set<std::tuple<LimitKind, TresId, Count, Count>> seen;
     bool counts_nodes = false;
     for (const Submitter* who : inquiry.population.kinds()) {
       for (const EffectiveLimit& limit : who->limits) {
-        if (!seen.insert(limit.origin.get()).second || is_idle_limit(limit)) continue;
+        if (!seen.emplace(limit.kind, limit.tres, limit.soft, limit.value).second ||
+            is_idle_limit(limit))
+          continue;
         counts_nodes |= limit.tres == kNode;
         solver.reset();
         const Usage usage{&limit, solver.integer("limit.used", 0, limit.value),

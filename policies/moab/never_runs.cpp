@@ -106,6 +106,7 @@ class NeverRuns : public Property {
         "QLIST, and all nodes are up");
     std::set<std::tuple<PartitionId, const Location*, bool>> seen;
     std::set<const Location*> suspected;
+    std::set<std::tuple<PartitionId, bool, LimitKind, TresId, Count, Count>> harmless;
     bool has_soft_limit = false;
     bool has_no_backfill = false;
     for (const Submitter* who : inquiry.population.kinds()) {
@@ -118,13 +119,18 @@ class NeverRuns : public Property {
       for (const EffectiveLimit& limit : who->limits) {
         has_soft_limit |= limit.tres != kNone && limit.soft < limit.value;
         if (!no_backfill && suspected.contains(limit.origin.get())) continue;
-        if (seen.emplace(id, limit.origin.get(), no_backfill).second &&
-            find_oversized(site, *who, limit, solver, proof))
+        const std::tuple alike{id, no_backfill, limit.kind, limit.tres, limit.soft, limit.value};
+        if (harmless.contains(alike) || !seen.emplace(id, limit.origin.get(), no_backfill).second)
+          continue;
+        if (find_oversized(site, *who, limit, solver, proof)) {
           suspected.insert(limit.origin.get());
+        } else {
+          harmless.insert(alike);
+        }
       }
       if (proof.missing.empty() && may_stay_negative(site, *who, solver))
         proof.missing =
-            "a job whose priority stays negative is never eligible, which is not searched";
+            "a job of negative priority may never become eligible, which is not searched";
     }
     // The kinds do not pair every QOS with every limit.
     if (has_soft_limit && has_no_backfill) proof.gap = "a job with NOBF may be beyond a soft limit";
@@ -226,10 +232,10 @@ class NeverRuns : public Property {
     return proof.suspects.size() > known;
   }
 
-  // MOAB-10
+  // MOAB-10. Whether such a job gains queue time, and so gets above 0, is not published.
   static bool may_stay_negative(const Site& site, const Submitter& who, Solver& solver) {
     const MoabPriority& weights = site.moab->priority;
-    if (!*weights.allows_negative || !*weights.rejects_negative || age_prevails(site)) return false;
+    if (!*weights.allows_negative || !*weights.rejects_negative) return false;
     solver.reset();
     return solver.check("moab.negative", {any_priority(site, who, solver) < 0}) !=
            Answer::Impossible;

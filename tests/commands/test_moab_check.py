@@ -277,6 +277,14 @@ class OtherProperties(MoabTest):
         mended = self.mended(site, self.finding(self.check(site), "default-walltime"))
         self.assertEqual(self.result(mended, "never-runs")["verdict"], "proved")
 
+    def test_a_job_of_negative_priority_may_never_run(self):
+        settings = HEALTHY + "ENABLENEGJOBPRIORITY TRUE\nCLASSCFG[batch] PRIORITY=-100\n"
+        for more, verdict in [("CLASSWEIGHT 1", "unknown"), ("", "unknown"),
+                              ("CLASSWEIGHT 0", "proved"), ("REJECTNEGPRIOJOBS FALSE", "proved")]:
+            with self.subTest(more):
+                report = self.check(self.moab(settings + more), "--property", "never-runs")
+                self.assertEqual(self.result(report, "never-runs")["verdict"], verdict)
+
     def test_a_promise_is_unknown(self):
         site = self.moab(HEALTHY)
         (site / "sverify.yaml").write_text(
