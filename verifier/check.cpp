@@ -62,6 +62,7 @@ LadderOptions ladder_options(const CheckOptions& options) {
   }
   if (options.strict) ladder.workload.exact_estimates = ladder.workload.no_owner_flags = false;
   ladder.depth = options.depth;
+  ladder.sweep = options.sweep;
   ladder.every_subject = options.every_subject;
   ladder.threads =
       options.jobs > 0 ? options.jobs : static_cast<int>(std::thread::hardware_concurrency());

@@ -16,6 +16,7 @@ struct CheckOptions {
   const PolicyFile* policy = nullptr;
   bool strict = false;
   bool fixes = true;
+  bool sweep = true;  // sample traces for what is neither proved nor violated
   std::function<bool(const Finding&)> needs_fix;  // null for all
   bool every_subject = false;  // report a cause on each account or QOS, however many there are
   int depth = 2;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "policies/sweep/sweep.h"
 #include "verifier/parallel.h"
 #include "verifier/shrink.h"
 
@@ -63,6 +64,7 @@ Ladder::Ladder(const Site& site, const Properties& properties, Budget& budget,
       return is_violated(properties[lead.tries.front().property]->id());
     });
     pursue_all(last, "last");
+    if (options.sweep) sweep();
   }
   only_solver_.reset();
 }
@@ -178,6 +180,27 @@ void Ladder::pursue_all(std::vector<Lead>& leads, const std::string& stage) {
     rungs[lead.violation->property].violated = true;
     if (lead.reported) violations.push_back(std::move(*lead.violation));
   }
+}
+
+void Ladder::sweep() {
+  const std::size_t asked = properties.size();
+  std::set<std::string> swept;
+  std::vector<Lead> open;
+  rungs.reserve(2 * asked);  // violations point into them
+  for (std::size_t index = 0; index < asked; ++index) {
+    const Rung& rung = rungs[index];
+    const Proof& proof = rung.proof;
+    const std::string id = properties[index]->id();
+    const bool is_bounded = (!proof.suspects.empty() || !proof.gap.empty()) && !proof.advisory &&
+                            proof.missing.empty() && !rung.proof_undecided && !rung.out_of_budget;
+    if (!is_bounded || is_violated(id) || properties[index]->is_promise() ||
+        !swept.insert(id).second)
+      continue;
+    properties.push_back(sweep_of(properties[index], proof.assumptions));
+    rungs.push_back({.proof = {.suspects = {sweep_suspect()}, .advisory = true}});
+    open.push_back({.tries = {{rungs.size() - 1, &rungs.back().proof.suspects.front()}}});
+  }
+  pursue_all(open, "sweep");
 }
 
 // A cause is reported under one property, but may be all that decides the verdict of another.

@@ -36,6 +36,7 @@ struct LadderOptions {
   Named named;
   int depth = 2;
   bool every_subject = false;
+  bool sweep = true;
   int threads = 1;
   std::string name;  // keeps the queries of several ladders apart
   // When a fix is verified, only what it might have made worse is searched, and nothing is shrunk.
@@ -53,7 +54,7 @@ class Ladder {
   // Equal for suspects that give one finding.
   static std::string cause_key(const Property& property, const Cause& cause);
 
-  const Properties& properties;
+  Properties properties;  // those asked for, and then their sweeps
   const LadderOptions options;
   const Population population;
   const Inquiry inquiry;
@@ -68,6 +69,7 @@ class Ladder {
   void prove();
   void pursue(Lead& lead, const std::string& task) const;
   void pursue_all(std::vector<Lead>& leads, const std::string& stage);
+  void sweep();
   void settle_remaining_verdicts(const std::vector<Lead>& leads);
   std::shared_ptr<Solver> solver_for(const std::string& task) const;
 

@@ -5,9 +5,9 @@
 #include "formats/case_writer.h"
 #include "formats/trace_file.h"
 #include "policies/products.h"
+#include "policies/sweep/assumed_away.h"
 #include "policies/watch.h"
 #include "scheduler/simulate.h"
-#include "soundness/assumptions.h"
 #include "soundness/traces.h"
 #include "verifier/check.h"
 
@@ -63,12 +63,12 @@ bool is_reportable(const Property& part, const Site& site, const Trace& trace) {
 // A monitor keeps only the first harm, which may be assumed away, so each job is watched alone.
 std::optional<Trace> against(const PropertyResult& result, const Property& part, const Site& site,
                              Trace trace) {
-  const bool exact = assumes(result, "exact-estimates");
+  const bool exact = assumes(result.assumptions, "exact-estimates");
   for (const TraceJob& job : trace.jobs) {
     if (trace.loop && job.name != trace.victim) continue;
     trace.victim = job.name;
     const std::optional<Harm> harm = watch(part, site, trace, {.exact_estimates = exact}).harm;
-    if (harm && !is_assumed_away(result, site, trace, *harm) &&
+    if (harm && !is_assumed_away(result.assumptions, site, trace, *harm) &&
         (result.verdict != Verdict::Bounded || is_reportable(part, site, trace)))
       return trace;
   }
@@ -127,7 +127,7 @@ class Auditor {
       ++totals.properties[result.property].verdicts[static_cast<int>(result.verdict)];
       if (result.verdict != Verdict::Unknown)
         claims_.push_back({&result, parts_of(site, result.property)});
-      exact_ |= assumes(result, "exact-estimates");
+      exact_ |= assumes(result.assumptions, "exact-estimates");
     }
     for (const Finding& finding : answer.findings) {
       ++totals.causes[finding.cause];
@@ -196,12 +196,12 @@ class Auditor {
 std::vector<Failure> audit(const Family& family, const SiteText& text, const Scope& scope,
                            Dice& dice, Totals& totals) {
   const Site site = text.read();
-  const CheckResult answer =
-      scope.proofs_only
-          ? proofs_of(site, scope.properties, text.strict)
-          : check(
-                site,
-                {.properties = scope.properties, .strict = text.strict, .fixes = false, .jobs = 1});
+  const CheckResult answer = scope.proofs_only ? proofs_of(site, scope.properties, text.strict)
+                                               : check(site, {.properties = scope.properties,
+                                                              .strict = text.strict,
+                                                              .fixes = false,
+                                                              .sweep = scope.sweep,
+                                                              .jobs = 1});
   Auditor auditor(site, answer, totals);
   Traces traces(family, site, dice, text.strict);
   for (const Trace& trace : traces.all_queues()) auditor.run(trace, true);

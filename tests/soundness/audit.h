@@ -39,6 +39,7 @@ struct Totals {
 struct Scope {
   NameList properties;       // empty for all
   bool proofs_only = false;  // no search: what is not proved counts as unknown
+  bool sweep = true;
 };
 
 std::vector<Failure> audit(const Family& family, const SiteText& text, const Scope& scope,

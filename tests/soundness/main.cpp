@@ -24,6 +24,7 @@ struct Options {
   unsigned first = 1;
   unsigned sites = 10'000;
   Scope scope;
+  bool late_sweep = false;
   std::string save;
 };
 
@@ -72,6 +73,22 @@ void report(const Failure& failure, unsigned seed, const SiteText& text, const O
   write_text_file(folder / "trace.yaml", write_trace(failure.trace));
 }
 
+// The sweep only turns `bounded` into `violated`, so without it no failure of a verdict is hidden.
+std::vector<Failure> audit_site(const Family& family, const SiteText& text, const Options& options,
+                                Dice dice, Totals& totals) {
+  if (options.late_sweep) {
+    Scope scope = options.scope;
+    scope.sweep = false;
+    Dice same = dice;
+    Totals tried = totals;
+    if (audit(family, text, scope, same, tried).empty()) {
+      totals = std::move(tried);
+      return {};
+    }
+  }
+  return audit(family, text, options.scope, dice, totals);
+}
+
 bool is_sound(const Options& options) {
   const Family family = family_named(options.family);
   Totals totals;
@@ -80,7 +97,7 @@ bool is_sound(const Options& options) {
     Dice dice(seed);
     const SiteText text = family.site(dice);
     try {
-      for (const Failure& failure : audit(family, text, options.scope, dice, totals)) {
+      for (const Failure& failure : audit_site(family, text, options, dice, totals)) {
         report(failure, seed, text, options);
         sound = false;
       }
@@ -104,6 +121,8 @@ int run(int argc, char** argv) {
                       "only this one; may be repeated");
   flags.add_options()("proofs-only", po::bool_switch(&options.scope.proofs_only),
                       "skip the search");
+  flags.add_options()("late-sweep", po::bool_switch(&options.late_sweep),
+                      "sweep only the sites that fail without it");
   flags.add_options()("save", po::value(&options.save), "a folder for a case of each failure");
   po::variables_map given;
   po::store(po::parse_command_line(argc, argv, flags), given);

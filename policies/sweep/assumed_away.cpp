@@ -1,4 +1,4 @@
-#include "soundness/assumptions.h"
+#include "policies/sweep/assumed_away.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "policies/watch.h"
 #include "scheduler/simulate.h"
 
-namespace sverify::testing {
+namespace sverify {
 namespace {
 
 bool compete(const ClusterView& cluster, JobId victim, JobId other) {
@@ -83,27 +83,28 @@ bool lasts_at_any_age(const Site& site, const Trace& trace, const Harm& harm) {
 
 }  // namespace
 
-bool assumes(const PropertyResult& result, const std::string& name) {
-  return std::any_of(result.assumptions.begin(), result.assumptions.end(),
+bool assumes(const std::vector<std::string>& assumptions, const std::string& name) {
+  return std::any_of(assumptions.begin(), assumptions.end(),
                      [&](const std::string& text) { return text.starts_with(name + ":"); });
 }
 
-bool is_assumed_away(const PropertyResult& result, const Site& site, const Trace& trace,
-                     const Harm& harm) {
+bool is_assumed_away(const std::vector<std::string>& assumptions, const Site& site,
+                     const Trace& trace, const Harm& harm) {
   Standing standing(trace, trace.loop ? harm.at : 0, trace.loop ? kNever : harm.at);
   simulate(site, trace,
-           {.exact_estimates = assumes(result, "exact-estimates"),
+           {.exact_estimates = assumes(assumptions, "exact-estimates"),
             .explain = false,
             .observer = &standing});
   const Request& victim = trace.jobs[harm.victim].request;
-  if (assumes(result, "licenses-anywhere") && !victim.licenses.empty() && !victim.nodelist.empty())
+  if (assumes(assumptions, "licenses-anywhere") && !victim.licenses.empty() &&
+      !victim.nodelist.empty())
     return true;
-  if (assumes(result, "load-as-asked") && !trace.spikes.empty()) return true;
-  if (assumes(result, "same-charge") && charge_depends_on_nodes(site, trace.jobs[harm.victim]))
+  if (assumes(assumptions, "load-as-asked") && !trace.spikes.empty()) return true;
+  if (assumes(assumptions, "same-charge") && charge_depends_on_nodes(site, trace.jobs[harm.victim]))
     return true;
-  return (assumes(result, "stays-first") && standing.outranked) ||
-         (assumes(result, "own-jobs") && standing.own_limit) ||
+  return (assumes(assumptions, "stays-first") && standing.outranked) ||
+         (assumes(assumptions, "own-jobs") && standing.own_limit) ||
          (trace.loop && !lasts_at_any_age(site, trace, harm));
 }
 
-}  // namespace sverify::testing
+}  // namespace sverify
