@@ -61,6 +61,14 @@ std::vector<Request> requests_for(const Site& site, const Submitter& who, const 
   return requests;
 }
 
+// Slurm gives a job the shares of one GPU only, and the reference scheduler pools them.
+bool spans_gpus(const Demand& demand, const NodeClass& node) {
+  return std::ranges::any_of(demand.gres, [&](const GresRequest& gres) {
+    return (gres.name == "shard" || gres.name == "mps") &&
+           gres.count * node.gres_count("gpu") > node.gres_count(gres.name);
+  });
+}
+
 bool same_effect(const Share& first, const Share& second) {
   return first.cores == second.cores && first.memory == second.memory &&
          first.gpus == second.gpus && first.charge == second.charge;
@@ -88,6 +96,7 @@ std::optional<Share> share_of(const Site& site, const Submitter& who, const Shap
   if (!std::binary_search(demand.classes.begin(), demand.classes.end(), node_class))
     return std::nullopt;
   const NodeClass& node = site.node_classes[node_class];
+  if (spans_gpus(demand, node)) return std::nullopt;
   const PartitionId partition = who.credentials.partition;
   const std::optional<NodeDemand> one =
       share_on(site, partition, demand, node, demand.min_cpus_per_node);

@@ -37,6 +37,10 @@ bool has_all_nodes(const Site& site, PartitionId partition) {
                      [&](NodeClassId id) { return *site.node_classes[id].available; });
 }
 
+bool shares_several_gpus(const NodeClass& node) {
+  return node.gres_count("gpu") > 1 && node.gres_count("shard") + node.gres_count("mps") > 0;
+}
+
 class NeverRunsMonitor : public Monitor {
  public:
   NeverRunsMonitor(const Site& site, const Trace& trace) : site_(site), trace_(trace) {}
@@ -162,6 +166,9 @@ class NeverRuns : public Property {
         "in-service: Partitions and nodes that are down or reserved come back.",
         "flags-on-purpose: A site that has no default partition, DefaultTime=0, a minimum size, an "
         "access list or a QOS for each partition means to refuse jobs without flags."};
+    if (std::ranges::any_of(inquiry.site.node_classes, shares_several_gpus))
+      proof.assumptions.emplace_back(
+          "one-gpu-shares: Nobody asks for more shards or MPS shares than one GPU has.");
     if (!*inquiry.site.enforce.limits) return proof;
     proof.assumptions.insert(
         proof.assumptions.end(),

@@ -151,14 +151,18 @@ Sums sums_of(const Inquiry& inquiry, const Quota& quota, const Holder& holder) {
   holder.for_each(inquiry, quota, [&](const Submitter& who) {
     const Lane lane = lane_of(quota, who);
     std::vector<std::size_t> under;
+    bool counts_jobs = quota.per == Per::Job;
     for (const auto& bound : lane.caps) {
       const Cap& cap = bound.first;
       if (!binds_holder(inquiry, quota, cap)) continue;
       const auto [entry, is_new] = numbers.try_emplace(cap, numbers.size());
       if (is_new) sums.caps.emplace_back(cap.on_jobs, cap.value);
       under.push_back(entry->second);
+      counts_jobs |= cap.on_jobs;
     }
-    sums.lanes.emplace(lane.partition, lane.each, std::move(under));
+    // Where there may be any number of jobs their size is no bound, so such lanes are alike.
+    sums.lanes.emplace(lane.partition, counts_jobs || lane.each == 0 ? lane.each : kManyJobs,
+                       std::move(under));
   });
   return sums;
 }
@@ -183,13 +187,14 @@ void require_room(const Quota& quota, const std::map<PartitionId, Terms>& held, 
   }
 }
 
-bool may_exceed(const Quota& quota, const Sums& sums, Solver& solver) {
+bool first_lanes_exceed(const Quota& quota, const Sums& sums, std::size_t count, Solver& solver) {
   solver.reset();
   std::vector<Terms> under(sums.caps.size());
   std::map<PartitionId, Terms> in_partition;
   Terms all_jobs;
   Terms all_held;
   for (const auto& [partition, each, caps] : sums.lanes) {
+    if (all_jobs.size() == count) break;
     const Term jobs = all_jobs.emplace_back(solver.integer("jobs", 0, kManyJobs));
     const Term held = all_held.emplace_back(solver.integer("held", 0, kUnlimited));
     solver.require(held <= jobs * each);
@@ -201,6 +206,15 @@ bool may_exceed(const Quota& quota, const Sums& sums, Solver& solver) {
   if (quota.per == Per::Job) solver.require(sum(all_jobs) <= 1);
   require_room(quota, in_partition, solver);
   return solver.check("holding", {sum(all_held) > quota.most}) != Answer::Impossible;
+}
+
+// A few lanes mostly hold too much already, and Z3 is slow, and slow to stop, on hundreds.
+bool may_exceed(const Quota& quota, const Sums& sums, Solver& solver) {
+  constexpr std::size_t kFewLanes = 32;
+  for (std::size_t count = kFewLanes;; count *= 4) {
+    if (first_lanes_exceed(quota, sums, count, solver)) return true;
+    if (count >= sums.lanes.size()) return false;
+  }
 }
 
 }  // namespace

@@ -65,9 +65,16 @@ std::vector<Shape> shapes_on(const Quota& quota, const Submitter& who, NodeClass
       extra.emplace_back([gpus](Request& request) { request.gres = {{"gpu", "", gpus}}; });
   }
   std::vector<Shape> shapes = shapes_for(quota.site, who, node_class, extra);
-  // DEM-9: select/linear hands out only the devices that are asked for.
-  if (resource.kind == Kind::Gres && *quota.site.select.type == SelectType::Linear && all > 0) {
-    for (Shape& shape : shapes) shape.request.gres = {{resource.gres, resource.type, all}};
+  // The menu tells requests apart by their GPUs and their charge, which these need not change.
+  if (resource.kind != Kind::Gres || shapes.empty() ||
+      (resource.gres == "gpu" && *quota.site.select.type != SelectType::Linear))
+    return shapes;
+  Request request = shapes.front().request;
+  shapes.clear();
+  for (const Count amount : {all, Count{1}, std::min(all, quota.most + 1)}) {
+    request.gres = {{resource.gres, resource.type, amount}};
+    const std::optional<Shape> shape = shape_of(quota.site, who, request);
+    if (shape && share_of(quota.site, who, *shape, node_class)) shapes.push_back(*shape);
   }
   return shapes;
 }

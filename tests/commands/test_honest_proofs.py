@@ -3,6 +3,7 @@
 The starts are those of a real slurmctld 22.05, unless a test names another release.
 """
 
+import re
 import unittest
 
 from support import CommandTest
@@ -279,6 +280,14 @@ class SingleJobs(ProofTest):
         self.assertEqual(self.starts(conf, None, [(0, "u1", 50, "-t 5")]), [None])
         for claim in ("never-runs", "jobs: all, can_run: true"):
             self.assertEqual(self.verdict(claim, conf), "bounded")
+
+    def test_shards_come_from_one_gpu(self):
+        conf = CORES + "GresTypes=gpu,shard\nNodeName=n1 CPUs=8 Gres=gpu:2,shard:8\n" + ONE
+        self.assertIn("one-gpu-shares", self.assumptions("never-runs", conf))
+        finding, = self.report("jobs: all, holds_at_most: {gres/shard: 4}", conf)["findings"]
+        asked = [int(re.search(r"shard:?(\d*)", job["sbatch"])[1] or 1)
+                 for job in finding["trace"]["jobs"]]
+        self.assertTrue(max(asked) <= 4 < sum(asked), asked)
 
     def test_usage_factor_scales_only_running_jobs(self):
         conf = CORES + DATABASE + "NodeName=n1 CPUs=16\n" + ONE.replace("30", "600")
