@@ -22,6 +22,9 @@ set_source_files_properties(scheduler/bits.cpp PROPERTIES COMPILE_OPTIONS
 sverify_layer(encoder USES model LIBRARIES z3::libz3)
 sverify_layer(policies USES encoder scheduler formats LIBRARIES yaml-cpp)
 sverify_layer(verifier USES policies replay LIBRARIES Threads::Threads)
+# These go through every node and job of a live cluster.
+set_source_files_properties(verifier/live/room.cpp report/live/fit_text.cpp report/live/json.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2)
 sverify_layer(report USES verifier LIBRARIES nlohmann_json::nlohmann_json)
 sverify_layer(cli USES report LIBRARIES Boost::program_options)
 sverify_embed(sverify_report docs/explain/*.md docs/rules/*.md docs/teaching.md examples/*

@@ -3,8 +3,8 @@
     python3 bench/live.py [--sverify PROGRAM] [--nodes N] [--jobs N] [--keep FOLDER]
 
 Makes up what Slurm's commands would print, and has `sverify snapshot` save it through stand-ins
-for those commands. Both the snapshot and the unabridged output are then asked about. Times are CPU
-seconds, the least of three runs.
+for those commands. The snapshot and the unabridged output are then asked about: as printed, with
+-o, and scontrol's in one file. Times are CPU seconds, the least of three runs.
 """
 
 import argparse
@@ -217,10 +217,15 @@ def measure(*command: object, path: str = os.environ["PATH"], runs: int = 3) -> 
 def run(program: Path, folder: Path, node_count: int, job_count: int) -> float:
     """Gives the time of the slowest answer."""
     files, waiting = make_output(node_count, job_count)
-    for name in ("raw", "bin"):
+    for name in ("raw", "one-line", "bin"):
         (folder / name).mkdir(parents=True)
     for name, text in files.items():
         (folder / "raw" / f"{name}.txt").write_text(text)
+        if name in ("scontrol-show-node", "scontrol-show-job"):
+            text = "".join(" ".join(record.split()) + "\n" for record in text.split("\n\n"))
+        (folder / "one-line" / f"{name}.txt").write_text(text)
+    (folder / "pasted").write_text(
+        "".join(text for name, text in files.items() if name.startswith("scontrol")))
     for name in ("scontrol", "sacctmgr", "sshare", "sprio", "squeue"):
         (folder / "bin" / name).write_text(STAND_IN)
         (folder / "bin" / name).chmod(0o755)
@@ -230,7 +235,7 @@ def run(program: Path, folder: Path, node_count: int, job_count: int) -> float:
     print(f"{'snapshot':44}{seconds:6.2f}")
 
     slowest = 0.0
-    for site in (folder / "saved", folder / "raw"):
+    for site in (folder / "saved", folder / "raw", folder / "one-line", folder / "pasted"):
         questions: dict[str, list[object]] = {
             "why, first in the queue": ["why", waiting[0].id, site],
             "why, in the middle": ["why", waiting[len(waiting) // 2].id, site],

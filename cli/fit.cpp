@@ -53,7 +53,7 @@ int run(const Arguments& arguments) {
   const bool asks = !arguments.after_dashes.empty() || arguments.has("user");
   const Request request = parse_flags(arguments.after_dashes, "", 0);
   const std::string path = arguments.operands.empty() ? "" : arguments.operands.front();
-  Cluster cluster = load_cluster(path, arguments);
+  Cluster& cluster = keep_until_exit(load_cluster(path, arguments));
   const LiveState& state = cluster.state;
   const bool reported = std::any_of(state.nodes.begin(), state.nodes.end(),
                                     [](const LiveNode& node) { return node.reported; });
@@ -65,7 +65,7 @@ int run(const Arguments& arguments) {
   std::vector<std::string> assumed;
   const JobId job =
       asks ? propose(cluster, choose_user(cluster, arguments, assumed), request, assumed) : kNone;
-  const Room room = room_of(cluster, job);
+  const Room& room = keep_until_exit(room_of(cluster, job));
   if (asks) cluster.state.jobs[job].request = request;  // shown as it was typed
   emit(json
            ? fit_json(cluster, room, assumed)

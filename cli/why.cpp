@@ -30,7 +30,7 @@ int run(const Arguments& arguments) {
                      "write `sverify why JOBID [SITE]`, with an id such as 1234 or 1234_7");
   }
   const std::string path = arguments.operands.size() > 1 ? arguments.operands[1] : "";
-  Cluster cluster = load_cluster(path, arguments);
+  Cluster& cluster = keep_until_exit(load_cluster(path, arguments));
   fill_gaps(cluster);
   const JobId job = job_named(cluster.state, id, path);
   LiveJob& asked = cluster.state.jobs[job];
@@ -39,14 +39,13 @@ int run(const Arguments& arguments) {
     asked.array_task = task;
     asked.label = id;
   }
-  std::optional<JobAnswer> answer;
+  JobAnswer* answer = nullptr;
   if (asked.phase == JobPhase::Pending) {
-    answer = answer_job(cluster, job);
+    answer = &keep_until_exit(answer_job(cluster, job));
     answer->passing = judge_passing(cluster, *answer);
   }
-  const JobAnswer* const found = answer ? &*answer : nullptr;
-  emit(json ? why_json(cluster, job, found)
-            : why_text(cluster, job, found, Style{wants_colour(arguments)}),
+  emit(json ? why_json(cluster, job, answer)
+            : why_text(cluster, job, answer, Style{wants_colour(arguments)}),
        arguments);
   return kPassed;
 }

@@ -97,7 +97,7 @@ Cluster read_cluster(const std::string& path, const ReadOptions& options) {
     if (is_conf) sources->main = &sources->folder.open(path);
     return read_sources(sources, options);
   }
-  lines_of(file);  // which says so if it is not text
+  live::require_text(file);
   std::vector<TextFile> files;
   files.push_back(std::move(file));
   return read_sources(

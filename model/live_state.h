@@ -107,6 +107,13 @@ struct LicenseUse {
   Count reserved = 0;
 };
 
+// What Site::reservations does not say of the one with this name.
+struct LiveReservation {
+  std::string name;
+  std::vector<LicenseRequest> licenses;
+  bool of_cores = false;  // it takes only some cores of its nodes
+};
+
 // A user's row of sshare. Raw usage is in Association::raw_usage.
 struct FairShare {
   std::string account;
@@ -154,6 +161,7 @@ struct LiveState {
   std::vector<LiveNode> nodes;  // by NodeId
   std::vector<LiveJob> jobs;    // as Slurm listed them
   std::vector<LicenseUse> licenses;
+  std::vector<LiveReservation> reservations;
   std::vector<FairShare> fair_shares;
   std::vector<LimitUse> limit_uses;  // only of limits that are set
   std::vector<Unseen> unseen;

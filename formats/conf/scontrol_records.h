@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,18 @@ struct ScontrolRecord {
 
 // "(null)", "N/A", "NONE" and the like.
 bool is_unset(std::string_view value);
+
+// A pair as views into its file. A large cluster shows half a million, and few of them matter.
+struct ShownPair {
+  std::string_view key;
+  std::string_view value;
+  int line = 0;
+};
+using ShownRecord = std::vector<ShownPair>;
+
+// SHO-5: each record of any kind.
+void scan_records(const TextFile& file, const std::function<void(const ShownRecord&)>& visit);
+ScontrolRecord copy_of(const TextFile& file, const ShownRecord& record);
 
 // SHO-5: the records that start with `head` (NodeName, JobId, ...), on several lines or on one.
 // Prompts, titles and records of other kinds are passed over.

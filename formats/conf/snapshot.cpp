@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "formats/conf/case_files.h"
@@ -29,11 +30,11 @@ Pair restated(const Pair& at, Scope scope, std::string_view key, std::string val
 }
 
 // `mark` is a key that slurm.conf does not have.
-Records marked_records(const TextFile& file, std::string_view head, std::string_view mark) {
-  Records records = scontrol_records(file, head);
-  std::erase_if(records,
-                [&](const ScontrolRecord& record) { return record.find(mark) == nullptr; });
-  return records;
+bool is_marked(const ShownRecord& record, std::string_view head, std::string_view mark) {
+  return same_word(record.front().key, head) &&
+         std::ranges::any_of(record, [&](const ShownPair& pair) {
+           return same_word(pair.key, mark) && !is_unset(pair.value);
+         });
 }
 
 bool is_config(const ScontrolRecord& config) {
@@ -66,7 +67,8 @@ std::string state_word(std::string_view shown) {
   for (const std::string_view part : split(state, '+')) {
     if (part.starts_with("future")) return "FUTURE";
     if (part.starts_with("down") || part.starts_with("drain") || part.starts_with("fail") ||
-        part.starts_with("inval") || part == "not_responding" || part.ends_with('*')) {
+        part.starts_with("inval") || part == "not_responding" || part == "powering_down" ||
+        part == "reboot_issued" || part.ends_with('*')) {
       return "DOWN";
     }
     if (part.starts_with("cloud")) word = "CLOUD";
@@ -93,8 +95,9 @@ Statement node_statement(const ScontrolRecord& record) {
   Statement line{Scope::Node, {record.head()}};
   for (const Pair& pair : record.pairs) {
     const std::string key = lower(pair.key);
-    if (key == "reason" || key == "comment" || key == "extra")
-      break;  // free text, which can hold keys
+    // Without the threads, the other two would not add up to the CPUs.
+    if ((key == "sockets" || key == "corespersocket") && record.find("ThreadsPerCore") == nullptr)
+      continue;
     const auto restate = [&](std::string_view name, std::string value) {
       line.pairs.push_back(restated(pair, Scope::Node, name, std::move(value)));
     };
@@ -124,12 +127,70 @@ Statement node_statement(const ScontrolRecord& record) {
   return line;
 }
 
+// Nodes that differ only in their load share one record, as they would a line of slurm.conf.
+class AlikeNodes {
+ public:
+  void add(const TextFile& file, const ShownRecord& node) {
+    settings_.assign(1, node.front());
+    signature_.clear();
+    for (const ShownPair& pair : node) {
+      const Bearing bearing = bearing_of(pair.key);
+      if (bearing == Bearing::FreeText) break;  // which can hold keys
+      if (bearing == Bearing::None) continue;
+      settings_.push_back(pair);
+      signature_.append(pair.key).push_back('=');
+      signature_.append(bearing == Bearing::State ? state_word(pair.value) : pair.value);
+      signature_.push_back('\n');
+    }
+    const auto [found, is_new] = kinds_.try_emplace(signature_, records_.size());
+    if (is_new) records_.push_back(copy_of(file, settings_));
+    names_.resize(records_.size());
+    names_[found->second].emplace_back(node.front().value);
+    ++count_;
+  }
+
+  std::size_t count() const { return count_; }
+  const NameList& names(std::size_t record) const { return names_[record]; }
+  Records take_records() {
+    for (std::size_t index = 0; index < records_.size(); ++index)
+      records_[index].pairs.front().value = compress_hostlist(names_[index]);
+    return std::move(records_);
+  }
+
+ private:
+  enum class Bearing { None, Setting, State, FreeText };
+
+  Bearing bearing_of(std::string_view shown) {
+    const auto [found, is_new] = bearings_.try_emplace(shown);
+    if (!is_new) return found->second;
+    const std::string name = lower(shown);
+    const auto is = [&](std::initializer_list<std::string_view> names) {
+      return std::ranges::count(names, name) > 0;
+    };
+    const Key* key = find_key(Scope::Node, name);
+    if (is({"reason", "comment", "extra"})) return found->second = Bearing::FreeText;
+    if (is({"state"})) return found->second = Bearing::State;
+    const bool matters = is({"cputot", "availablefeatures", "partitions", "cfgtres", "version"}) ||
+                         (key != nullptr && key->use != Use::NoEffect && !is({"nodename"}));
+    return found->second = matters ? Bearing::Setting : Bearing::None;
+  }
+
+  std::unordered_map<std::string_view, Bearing> bearings_;
+  std::unordered_map<std::string, std::size_t> kinds_;  // by signature
+  Records records_;
+  std::vector<NameList> names_;
+  std::size_t count_ = 0;
+  ShownRecord settings_;
+  std::string signature_;
+};
+
 class Translator {
  public:
   explicit Translator(Problems& problems) : problems_(problems) {}
 
   Snapshot translate(const std::vector<const TextFile*>& files) {
     for (const TextFile* file : files) gather(*file);
+    nodes_ = alike_.take_records();
     if (nodes_.empty() && partitions_.empty()) {
       problems_.give_up(config_.pairs.empty() ? Pair{.file = files.front()} : config_.head(),
                         "the saved output names no nodes and no partitions",
@@ -153,13 +214,6 @@ class Translator {
  private:
   void gather(const TextFile& file) {
     bool used = false;
-    const auto take = [&](std::string_view head, std::string_view mark, Records& kept) {
-      for (ScontrolRecord& record : marked_records(file, head, mark)) {
-        if (!seen_.insert(std::string(head) + record.head().value).second) continue;
-        kept.push_back(std::move(record));
-        used = true;
-      }
-    };
     if (ScontrolRecord config = scontrol_config(file); config_.pairs.empty() && is_config(config)) {
       config_ = std::move(config);
       used = true;
@@ -170,12 +224,22 @@ class Translator {
             parse_moment(file.bytes.substr(at + kDated.size(), 19)).value_or(kTimeZero);
       }
     }
-    take("NodeName", "CPUTot", nodes_);
-    take("PartitionName", "TotalNodes", partitions_);
-    Records reservations;
-    take("ReservationName", "StartTime", reservations);
-    for (ScontrolRecord& record : reservations)
-      snapshot_.reservations.push_back({Scope::Global, std::move(record.pairs)});
+    scan_records(file, [&](const ShownRecord& record) {
+      const auto is_new = [&](std::string_view head, std::string_view mark) {
+        return is_marked(record, head, mark) &&
+               seen_.insert(std::string(head).append(record.front().value)).second;
+      };
+      if (is_new("NodeName", "CPUTot")) {
+        alike_.add(file, record);
+      } else if (is_new("PartitionName", "TotalNodes")) {
+        partitions_.push_back(copy_of(file, record));
+      } else if (is_new("ReservationName", "StartTime")) {
+        snapshot_.reservations.push_back({Scope::Global, copy_of(file, record).pairs});
+      } else {
+        return;
+      }
+      used = true;
+    });
     if (used) snapshot_.files.push_back(&file);
   }
 
@@ -262,16 +326,18 @@ class Translator {
 
   void infer_partitions() {
     std::map<std::string, std::pair<const Pair*, NameList>> members;
-    for (const ScontrolRecord& node : nodes_) {
-      const Pair* list = node.find("Partitions");
-      for (const std::string& name : list == nullptr ? NameList() : items_of(list->value)) {
-        members.try_emplace(name, list, NameList())
-            .first->second.second.push_back(node.head().value);
-      }
+    const auto join = [&](const std::string& name, const Pair* at, std::size_t kind) {
+      NameList& nodes = members.try_emplace(name, at, NameList()).first->second.second;
+      nodes.insert(nodes.end(), alike_.names(kind).begin(), alike_.names(kind).end());
+    };
+    for (std::size_t kind = 0; kind < nodes_.size(); ++kind) {
+      const Pair* list = nodes_[kind].find("Partitions");
+      for (const std::string& name : list == nullptr ? NameList() : items_of(list->value))
+        join(name, list, kind);
     }
     if (members.empty()) {  // old releases do not show them
-      members["all"].first = &nodes_.front().head();
-      for (const ScontrolRecord& node : nodes_) members["all"].second.push_back(node.head().value);
+      for (std::size_t kind = 0; kind < nodes_.size(); ++kind)
+        join("all", &nodes_.front().head(), kind);
     }
     for (const auto& [name, entry] : members) {
       snapshot_.statements.push_back(
@@ -288,7 +354,7 @@ class Translator {
     for (const Pair& pair : config_.pairs) {
       // MaxNodeCount is shown whether or not it is set.
       const bool implied = same_word(pair.key, "MaxNodeCount") &&
-                           (nodes_.empty() || pair.value == std::to_string(nodes_.size()));
+                           (nodes_.empty() || pair.value == std::to_string(alike_.count()));
 
       if (!implied) add_setting(pair, Scope::Global, pairs);
     }
@@ -350,6 +416,7 @@ class Translator {
   Problems& problems_;
   Snapshot snapshot_;
   ScontrolRecord config_;
+  AlikeNodes alike_;
   Records nodes_;
   Records partitions_;
   std::unordered_set<std::string> seen_;  // a record's first key and its value
@@ -360,8 +427,14 @@ class Translator {
 bool describes_cluster(const TextFile& file) {
   const std::string text = lower(file.bytes);
   const auto holds = [&](std::string_view word) { return text.find(word) != std::string::npos; };
-  return (holds("cputot=") && !marked_records(file, "NodeName", "CPUTot").empty()) ||
-         (holds("totalnodes=") && !marked_records(file, "PartitionName", "TotalNodes").empty()) ||
+  bool found = false;
+  if (holds("cputot=") || holds("totalnodes=")) {
+    scan_records(file, [&](const ShownRecord& record) {
+      found = found || is_marked(record, "NodeName", "CPUTot") ||
+              is_marked(record, "PartitionName", "TotalNodes");
+    });
+  }
+  return found ||
          ((holds("slurm_version") || holds("boot_time")) && is_config(scontrol_config(file)));
 }
 

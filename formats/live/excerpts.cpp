@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
 #include <deque>
 
 #include "formats/accounting/keys.h"
@@ -55,7 +56,7 @@ constexpr RecordKind kRecordKinds[] = {
     {"PartitionName", conf::Scope::Partition, "TotalCPUs TotalNodes JobDefaults TRES", ""},
     {"ReservationName", std::nullopt,
      "StartTime EndTime Duration Nodes NodeCnt CoreCnt Features PartitionName Flags TRES Users "
-     "Groups Accounts Licenses State",
+     "Groups Accounts Licenses State CoreIDs",
      "No reservations in the system"},
     {"LicenseName", std::nullopt, "Total Used Free Reserved Remote", "No licenses configured"}};
 
@@ -72,7 +73,8 @@ std::string renamed_reason(std::string_view reason, Aliases& aliases) {
         "launch_failed_requeued_held", "job_requeued_in_held_state"}) {
     if (plain.starts_with(sentence)) return std::string(before(plain, "("));
   }
-  const bool is_word = before(plain, ",:/(") == plain && std::ranges::count(plain, '_') <= 2;
+  const bool is_word =
+      before(plain, ",:/(_.-=@") == plain && plain.front() == std::toupper(plain.front() & 0x7F);
   return is_word ? plain : aliases.of(Kind::Text, reason);
 }
 

@@ -160,7 +160,12 @@ void estimate_shares(const Site& site, const std::vector<LiveNode>& load, const 
   if (const auto& each = job.request.gpus_per_task)
     add_untracked(*each, job.request.tasks.value_or(1));
   if (job.request.gpus) add_untracked(*job.request.gpus, 1);
-  for (const GresRequest& total : totals) {
+  // Nodes that were not saved have no types.
+  for (GresRequest& total : totals) {
+    const auto has_type = [&](const NodeShare& share) {
+      return site.class_of(share.node).gres_count(total.name, total.type) > 0;
+    };
+    if (std::ranges::none_of(job.shares, has_type)) total.type.clear();
     spread(
         total.count, job.shares,
         [&](NodeId node) { return site.class_of(node).gres_count(total.name, total.type); },

@@ -10,17 +10,20 @@ bool starts_record(std::string_view key) {
          key == "LicenseName" || key == "JobId";
 }
 
-void add_words(std::string_view line, Record& record) {
+// False once it meets free text, which comes last and can go on over several lines.
+bool add_words(std::string_view line, Record& record) {
   while (!line.empty()) {
     Word word = take_word(line);
-    if (word.key == "Comment" || word.key == "Extra") return;
+    if (word.key == "Comment" || word.key == "Extra") return false;
     if (word.key == "Reason") {
       const std::string_view rest(word.value.data(), line.data() + line.size());
       word.value = trim(rest.substr(0, rest.rfind(" [")));  // who set it, and when
-      line = {};
+      record.words.push_back(word);
+      return false;
     }
     if (!word.key.empty()) record.words.push_back(word);
   }
+  return true;
 }
 
 }  // namespace
@@ -42,11 +45,21 @@ void for_each_record(const TextFile& file, std::string_view head,
     if (!record.words.empty()) visit(record);
     record.words.clear();
   };
+  bool is_open = false;
+  int number = 0;
   for (const std::string_view line : lines_of(file)) {
+    ++number;
     std::string_view rest = line;
     const std::string_view key = take_word(rest).key;
-    if (starts_record(key)) finish();
-    if (key == head || (!key.empty() && !record.words.empty())) add_words(line, record);
+    // A reservation of cores has such a line for each node.
+    const bool lists_cores = key == "NodeName" && holds(rest, " CoreIDs=");
+    if (starts_record(key) && !lists_cores) {
+      finish();
+      is_open = key == head;
+      record.line = number;
+    }
+    const bool is_wrapped = !record.words.empty() && record.words.back().key == "OS";
+    if (is_open && (!key.empty() || is_wrapped)) is_open = add_words(line, record);
   }
   finish();
 }

@@ -12,6 +12,7 @@ namespace sverify::live {
 // A node, a partition, a reservation or a licence, as `scontrol show` prints it (SHO-5).
 struct Record {
   std::vector<Word> words;  // a Reason's value is its whole text; comments are left out
+  int line = 0;
 
   std::string_view name() const { return words.front().value; }
   bool has(std::string_view key) const;

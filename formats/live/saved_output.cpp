@@ -7,6 +7,8 @@
 #include "formats/conf/folder.h"
 #include "formats/live/job_listing.h"
 #include "formats/live/json_output.h"
+#include "formats/live/pasted.h"
+#include "formats/live/records.h"
 #include "formats/live/words.h"
 #include "formats/strings.h"
 
@@ -46,13 +48,18 @@ bool could_be_output(const std::string& name) {
   return !is_history && (!name.ends_with(".sh") || name.starts_with("sacctmgr"));
 }
 
-// Line numbers stay as they are.
+// Line numbers stay as they are. `ranges` ascend.
 TextFile without_lines(const TextFile& file, const std::vector<std::pair<int, int>>& ranges) {
-  std::vector<std::string_view> lines = lines_of(file);
-  for (const auto& [first, last] : ranges)
-    std::fill(lines.begin() + first - 1, lines.begin() + last, std::string_view());
   TextFile rest{file.path, file.name, {}};
-  for (const std::string_view line : lines) rest.bytes.append(line).push_back('\n');
+  auto range = ranges.begin();
+  std::string_view text = file.bytes;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    while (range != ranges.end() && range->second < number) ++range;
+    if (range == ranges.end() || number < range->first) rest.bytes += line;
+    rest.bytes += '\n';
+  }
   return rest;
 }
 
@@ -79,6 +86,11 @@ TextFile read_saved_file(const std::string& path) {
   return file;
 }
 
+void require_text(const TextFile& file) {
+  constexpr std::size_t kSmall = 1 << 20;
+  if (file.bytes.size() < kSmall || file.bytes.find('\0') != std::string::npos) lines_of(file);
+}
+
 std::vector<TextFile> read_saved_files(const std::string& folder, bool any_name) {
   std::vector<TextFile> files;
   for (const std::string& name : conf::Folder(folder).names()) {
@@ -101,6 +113,7 @@ std::vector<TextFile> read_saved_files(const std::string& folder, bool any_name)
 SavedOutput::SavedOutput(std::vector<TextFile> files) {
   std::vector<const TextFile*> documents;
   for (TextFile& given : files) {
+    restore_pasted(given.bytes);
     const TextFile& file = files_.emplace_back(std::move(given));
     if (is_manifest(file)) {
       manifest = read_manifest(file);
@@ -134,16 +147,18 @@ void SavedOutput::sort(const TextFile& file) {
     scan_jobs(file, [&](const JobFields& job) { ranges.emplace_back(job.line, job.last_line); });
     rest = &files_.emplace_back(without_lines(file, ranges));
   }
+  std::vector<std::pair<int, int>> rows;
   for (QueueTable& table : queue_tables(*rest)) {
     if (!table.rows.empty())
-      ranges.emplace_back(table.rows.front().line, table.rows.back().last_line);
+      rows.emplace_back(table.rows.front().line, table.rows.back().last_line);
     tables.push_back(std::move(table));
   }
   if (is_named_for_jobs(name)) return;
-  if (!ranges.empty()) rest = &files_.emplace_back(without_lines(file, ranges));
+  if (!rows.empty()) rest = &files_.emplace_back(without_lines(*rest, rows));
   if (has_records(*rest)) {
     records.push_back(rest);
-  } else if (ranges.empty() && !trim(file.bytes).starts_with('{') && is_accounting(file)) {
+  } else if (ranges.empty() && rows.empty() && !trim(file.bytes).starts_with('{') &&
+             is_accounting(file)) {
     accounting.push_back(&file);
   }
 }
@@ -154,13 +169,26 @@ void SavedOutput::add_json(const TextFile& file) {
       "", "CPUTot=", "TotalNodes=", "ReservationName=", "LicenseName="};
   const JsonKind kind = *json_kind(file);
   const bool of_jobs = kind == JsonKind::Jobs;
-  if (of_jobs ? !listings.empty() : mention(kMarks[static_cast<int>(kind)])) return;
+  const bool has_text = of_jobs                          ? !listings.empty()
+                        : kind == JsonKind::Reservations ? list_reservations()
+                                                         : mention(kMarks[static_cast<int>(kind)]);
+  if (has_text) return;
   (of_jobs ? listings : records).push_back(&files_.emplace_back(json_as_text(file, kind, date())));
 }
 
 bool SavedOutput::mention(std::string_view text) const {
   return std::ranges::any_of(records,
                              [&](const TextFile* file) { return holds(file->bytes, text); });
+}
+
+// A reserved node shows a ReservationName too.
+bool SavedOutput::list_reservations() const {
+  bool found = mention("No reservations");
+  for (const TextFile* file : records) {
+    for_each_record(*file, "ReservationName",
+                    [&](const Record& record) { found = found || record.has("StartTime"); });
+  }
+  return found;
 }
 
 std::string_view SavedOutput::setting(std::string_view key) const {

@@ -29,6 +29,8 @@ class SavedOutput {
 
   // Whether any of `records` has this text.
   bool mention(std::string_view text) const;
+  // Also if they say that there are none.
+  bool list_reservations() const;
   // A setting that the site does not keep. Empty if it was not saved.
   std::string_view setting(std::string_view key) const;
   // That of `scontrol show config`; kNever without it.
@@ -46,6 +48,8 @@ class SavedOutput {
 std::vector<TextFile> read_saved_files(const std::string& folder, bool any_name);
 // As read_text_file, with room for the jobs of the largest queue.
 TextFile read_saved_file(const std::string& path);
+// Throws InputError, as lines_of does, but without splitting a large file.
+void require_text(const TextFile& file);
 // Whether it is named after the command that printed it.
 bool has_command_name(std::string_view name);
 

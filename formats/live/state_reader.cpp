@@ -26,6 +26,7 @@ class StateReader {
     for (const TextFile* file : saved_.records) {
       if (read_node_load(*file, site_, state_)) note(*file);
       if (read_license_use(*file, state_)) note(*file);
+      read_reservations(*file, zero, site_, state_);
     }
     for (const TextFile* file : saved_.accounting) {
       if (read_fair_shares(*file, state_) || read_limit_use(*file, state_)) note(*file);
@@ -72,6 +73,7 @@ class StateReader {
     for (const TextFile* file : saved_.listings) {
       constexpr std::size_t kShortestRecord = 500;
       if (state_.jobs.empty()) state_.jobs.reserve(file->bytes.size() / kShortestRecord);
+      ids.reserve(state_.jobs.capacity());
       scan_jobs(*file, [&](const JobFields& fields) {
         if (ids.insert(fields[JobKey::JobId]).second) add(*file, fields);
       });

@@ -41,7 +41,7 @@ class Survey {
     note_accounting();
     if (hides("reservations"))
       add(Topic::Reservations, "other users' reservations", "PrivateData=reservations hides them");
-    if (!saved_.mention("ReservationName=") && !saved_.mention("No reservations"))
+    if (!saved_.list_reservations())
       unsaved(Topic::Reservations, "reservations", "scontrol show reservation");
     std::ranges::stable_sort(state_.unseen, {}, &Unseen::topic);
   }
@@ -86,6 +86,8 @@ class Survey {
     } else if (silent > 0) {
       add(Topic::NodeLoad, "the state and load of " + counted(silent, "node"),
           "they were not saved");
+    } else if (std::ranges::count(state_.nodes, "", &LiveNode::state) > 0) {
+      add(Topic::NodeLoad, "which nodes are down, drained or reserved", "their State was left out");
     } else if (vague > 0) {
       add(Topic::NodeLoad, "which GPUs or other GRES are in use on " + counted(vague, "node"),
           "only `scontrol -d show node` shows those that are not in AccountingStorageTRES");

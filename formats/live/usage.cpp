@@ -1,11 +1,14 @@
 #include "formats/live/usage.h"
 
+#include <fmt/core.h>
+
 #include <charconv>
 #include <unordered_map>
 
 #include "formats/accounting/keys.h"
 #include "formats/live/records.h"
 #include "formats/strings.h"
+#include "formats/trace/flag_values.h"
 
 namespace sverify::live {
 namespace {
@@ -16,14 +19,6 @@ std::vector<std::string> state_words(std::string_view state) {
     words.emplace_back(before(part, "*~#!%$@^-"));
   if (holds(state, "*")) words.emplace_back("NOT_RESPONDING");
   return words;
-}
-
-std::string_view entry_of(std::string_view list, std::string_view name) {
-  while (!list.empty()) {
-    if (const std::string_view item = take_item(list); before(item, "=") == name)
-      return after(item, '=');
-  }
-  return {};
 }
 
 // GRS-1. Where there are GPUs, it is their use that counts.
@@ -48,7 +43,8 @@ LiveNode load_of(const Record& record, const NodeClass& shape) {
                 .memory = amount_in(memory, true).value_or(0)};
   const bool is_detailed = !record["GresUsed"].empty();
   node.gres = is_detailed ? gres_held(record["GresUsed"]) : gres_in_tres(allocated);
-  node.gres_known = is_detailed || node.cpus == 0 || tracks_devices(shape, record["CfgTRES"]);
+  node.gres_known = is_detailed || node.cpus == 0 ||
+                    tracks_devices(shape, record.has("AllocTRES") ? record["CfgTRES"] : "");
   type_as_on(shape, node.gres);
   return node;
 }
@@ -147,7 +143,17 @@ class LimitReader {
 
 bool read_node_load(const TextFile& file, const Site& site, LiveState& state) {
   bool added = false;
+  bool shows_state = false;
   for_each_record(file, "NodeName", [&](const Record& record) {
+    const bool is_shown = record.has("CPUAlloc") || record.has("Arch");
+    shows_state = shows_state || (is_shown && record.has("State"));
+    for (const char* key : {"CPUAlloc", "CPUTot", "RealMemory", "State"}) {
+      if (!is_shown || record.has(key) || (!shows_state && key == std::string_view("State")))
+        continue;
+      throw InputError(file.path, record.line,
+                       fmt::format("the record of node {} has no {}", record.name(), key),
+                       "save all that `scontrol show node` prints, with its lines as they are");
+    }
     const NodeId id = site.find_node(std::string(record.name()));
     if (id == kNone || !record.has("CPUAlloc")) return;
     LiveNode& known = state.nodes[id];
@@ -166,6 +172,30 @@ bool read_license_use(const TextFile& file, LiveState& state) {
         {std::string(record.name()), count("Total"), count("Used"), count("Reserved")});
   });
   return !state.licenses.empty();
+}
+
+void read_reservations(const TextFile& file, Seconds zero, Site& site, LiveState& state) {
+  for_each_record(file, "ReservationName", [&](const Record& record) {
+    const std::string name(record.name());
+    const Seconds start = moment_in(record["StartTime"]);
+    if (start == kNever || std::ranges::count(state.reservations, name, &LiveReservation::name) > 0)
+      return;
+    LiveReservation& live = state.reservations.emplace_back(LiveReservation{name});
+    live.of_cores = record.has("CoreIDs");
+    try {
+      if (!record["Licenses"].empty()) live.licenses = trace::licenses_in(record["Licenses"]);
+    } catch (const trace::BadValue&) {
+      live.licenses.clear();  // the site lists them as not modelled
+    }
+    if (live.licenses.empty() || !record["Nodes"].empty()) return;
+    const Seconds end = moment_in(record["EndTime"]);
+    site.reservations.push_back({.name = name,
+                                 .start = start - zero,
+                                 .end = end == kNever ? kNever : end - zero,
+                                 .users = trace::names_in(record["Users"]),
+                                 .accounts = trace::names_in(lower(record["Accounts"])),
+                                 .flags = {"ANY_NODES"}});
+  });
 }
 
 bool read_fair_shares(const TextFile& file, LiveState& state) {

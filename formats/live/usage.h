@@ -10,6 +10,8 @@ namespace sverify::live {
 bool read_node_load(const TextFile& file, const Site& site, LiveState& state);
 // `scontrol show licenses`
 bool read_license_use(const TextFile& file, LiveState& state);
+// `scontrol show reservation`. The site gains those of licences alone, counted from `zero`.
+void read_reservations(const TextFile& file, Seconds zero, Site& site, LiveState& state);
 // `sshare -l`
 bool read_fair_shares(const TextFile& file, LiveState& state);
 // `scontrol show assoc_mgr` (SHO-9)

@@ -1,9 +1,11 @@
 #include "formats/live/words.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <chrono>
 #include <cmath>
+#include <cstring>
 
 #include "formats/strings.h"
 
@@ -19,6 +21,20 @@ constexpr bool is_blank(char letter) {
          (letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n');
 }
 
+// Skips letters above the space other than `mark`, eight at a time. It can stop early.
+const char* past_plain(const char* at, const char* end, char mark) {
+  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
+  for (std::uint64_t eight = 0; std::endian::native == std::endian::little && end - at >= 8;
+       at += 8) {
+    std::memcpy(&eight, at, 8);
+    const std::uint64_t marked = eight ^ (kOnes * mark);
+    const std::uint64_t stops =
+        (((eight - kOnes * '!') & ~eight) | ((marked - kOnes) & ~marked)) & (kOnes << 7);
+    if (stops != 0) return at + std::countr_zero(stops) / 8;
+  }
+  return at;
+}
+
 }  // namespace
 
 Word take_word(std::string_view& text) {
@@ -26,8 +42,10 @@ Word take_word(std::string_view& text) {
   const char* const end = at + text.size();
   while (at != end && is_blank(*at)) ++at;
   const char* const first = at;
+  at = past_plain(at, end, '=');
   while (at != end && *at != '=' && !is_blank(*at)) ++at;
   const char* const equals = at;
+  at = past_plain(at, end, ' ');
   while (at != end && !is_blank(*at)) ++at;
   text = {at, end};
   if (equals == at) return {{first, at}, {}, {}};
@@ -44,6 +62,14 @@ std::string_view take_item(std::string_view& list) {
   return item;
 }
 
+std::string_view entry_of(std::string_view list, std::string_view name) {
+  while (!list.empty()) {
+    if (const std::string_view item = take_item(list); before(item, "=") == name)
+      return after(item, '=');
+  }
+  return {};
+}
+
 std::string_view before(std::string_view text, std::string_view marks) {
   const auto end = std::find_first_of(text.begin(), text.end(), marks.begin(), marks.end());
   return {text.begin(), end};
@@ -54,7 +80,12 @@ std::string_view after(std::string_view text, char mark) {
   return at == kEnd ? std::string_view() : text.substr(at + 1);
 }
 
-bool holds(std::string_view text, std::string_view part) { return text.find(part) != kEnd; }
+bool holds(std::string_view text, std::string_view part) {
+  // find() stops at each copy of the first letter, which a whole file has millions of.
+  constexpr std::size_t kLong = 4096;
+  if (text.size() < kLong) return text.find(part) != kEnd;
+  return memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
+}
 
 std::string_view if_set(std::string_view value) {
   const bool unset = value == "(null)" || value == "N/A" || value == "n/a" || value == "*";
@@ -157,7 +188,7 @@ std::vector<GresRequest> gres_in_tres(std::string_view text) {
 
 void type_as_on(const NodeClass& node, std::vector<GresRequest>& gres) {
   for (GresRequest& entry : gres) {
-    if (!entry.type.empty()) continue;
+    if (node.gres_count(entry.name, entry.type) > 0 && !entry.type.empty()) continue;
     const auto found = std::ranges::find(node.gres, entry.name, &Gres::name);
     if (found != node.gres.end() &&
         node.gres_count(entry.name, found->type) == node.gres_count(entry.name)) {

@@ -21,6 +21,8 @@ struct Word {
 Word take_word(std::string_view& text);
 // Likewise up to a comma that is not in parentheses.
 std::string_view take_item(std::string_view& list);
+// The 4 of "cpu=4,mem=1G"; empty if it is not there.
+std::string_view entry_of(std::string_view list, std::string_view name);
 // The whole of it if `marks` are not there.
 std::string_view before(std::string_view text, std::string_view marks);
 // Empty if `mark` is not there.
@@ -41,7 +43,7 @@ Count count_of_ranges(std::string_view text);
 std::vector<GresRequest> gres_held(std::string_view text);
 // The devices in "cpu=4,gres/gpu=3,gres/gpu:a100=2": two a100 and one untyped.
 std::vector<GresRequest> gres_in_tres(std::string_view text);
-// Gives a type to each entry that has none, where the node has only one.
+// Gives a type to each entry that has none of the node's, where the node has only one.
 void type_as_on(const NodeClass& node, std::vector<GresRequest>& gres);
 
 }  // namespace sverify::live

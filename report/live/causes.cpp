@@ -53,8 +53,7 @@ class CauseWords {
       case Kind::Limit:
         return limit();
       case Kind::Licenses:
-        return fmt::format("it needs {} of the {} {} licences, and {} in use by {}", it_.needed,
-                           it_.total, it_.name, are(it_.used), blockers());
+        return licenses();
       case Kind::NodesDown:
         return nodes_down();
       case Kind::Reservation:
@@ -176,6 +175,16 @@ class CauseWords {
                            ? memory_text(it_.used) + " is"
                            : are(it_.used),
                        blockers());
+  }
+
+  std::string licenses() const {
+    std::vector<std::string> parts;
+    if (it_.used > 0) parts.push_back(fmt::format("{} in use by {}", are(it_.used), blockers()));
+    if (it_.reserved > 0)
+      parts.push_back(
+          fmt::format("{} kept for reservation {}", are(it_.reserved), listed(it_.reservations)));
+    return fmt::format("it needs {} of the {} {} licences, and {}", it_.needed, it_.total, it_.name,
+                       join(parts, " and "));
   }
 
   std::string nodes_down() const {

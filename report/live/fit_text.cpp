@@ -4,6 +4,7 @@
 #include <map>
 
 #include "formats/trace_file.h"
+#include "model/node_use.h"
 #include "report/live/reports.h"
 #include "report/live/sheet.h"
 #include "report/live/words.h"
@@ -93,7 +94,7 @@ class FitPage {
 
   void add_job(const JobAnswer& answer) {
     const LiveJob& job = cluster_.state.jobs[answer.job];
-    const bool blind = cluster_.state.lacks(Unseen::Topic::Jobs);
+    const bool blind = !lists_all_jobs(cluster_.state);
     const bool now = answer.outlook == JobAnswer::Outlook::Now;
     if (now) {
       sheet_.headline("the job would start " + start_text(cluster_, answer) +
@@ -266,6 +267,7 @@ std::string lack_text(Lack lack, const NodeRoom& node, bool for_job) {
     case Lack::NotEmpty:
       return "not empty";
     case Lack::Gres:
+      if (!node.gpus_known) return "its GPUs in use are not shown";
       return node.total.gpus > 0 ? "too few free GPUs" : "too few free GRES";
     case Lack::Cpus:
       return for_job ? "too few free CPUs" : "no free CPU";

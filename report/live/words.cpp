@@ -164,7 +164,11 @@ std::string start_text(const Cluster& cluster, const JobAnswer& answer) {
   if (!start.after.empty()) where += ", after " + some_jobs(state, start.after);
   switch (answer.outlook) {
     case Outlook::Now:
-      return "now" + where;
+      return "now" + where +
+             (std::ranges::any_of(start.nodes,
+                                  [&](NodeId id) { return state.nodes[id].is("COMPLETING"); })
+                  ? ", once the job that is completing there has left"
+                  : "");
     case Outlook::Forecast:
       return fmt::format(
           "at {}{}, if every job takes its whole time limit and no new job gets ahead",
@@ -182,6 +186,8 @@ std::string start_text(const Cluster& cluster, const JobAnswer& answer) {
   }
   const std::vector<Hindrance>& hindrances = answer.prospects.hindrances;
   const Kind first = hindrances.empty() ? Kind::Busy : hindrances.front().kind;
+  if (!answer.returning.empty())
+    return fmt::format("not known: reservation {} would be in its way again", answer.returning);
   if (first == Kind::Held) return "not until it is released";
   if (first == Kind::NodesDown) return "not until those nodes are back";
   return "not known: the snapshot shows no time at which that ends";
@@ -191,7 +197,7 @@ std::string passing_text(const Cluster& cluster, const Passing& passing) {
   const std::string rules = passing.causes.empty() ? "" : " (" + join(passing.causes, ", ") + ")";
   switch (passing.verdict) {
     case Passing::Verdict::No:
-      return "jobs that rank below it cannot keep passing it once it is first in line (proved); "
+      return "jobs that rank below it cannot keep it waiting once it is first in line (proved); "
              "jobs of higher priority still go first";
     case Passing::Verdict::Yes:
       return fmt::format(
@@ -243,6 +249,16 @@ std::vector<std::string> unknowns_of(const Cluster& cluster, const LiveJob* job)
                     "cluster of this size",
                     depth));
   }
+  for (const LiveReservation& reservation : cluster.state.reservations) {
+    if (reservation.of_cores)
+      unknowns.push_back(fmt::format(
+          "the cores of reservation {}: it counts as taking its nodes whole", reservation.name));
+  }
+  const auto has_shards = [](const NodeClass& node) {
+    return node.gres_count("shard") + node.gres_count("mps") > 0;
+  };
+  if (std::ranges::any_of(cluster.site.node_classes, has_shards))
+    unknowns.emplace_back("which GPUs serve shard or MPS jobs: they count as free");
   if (job != nullptr && !job->unmodelled.empty())
     unknowns.push_back("the job's " + listed(job->unmodelled) + ": not modelled");
   if (job != nullptr && job->het_id != 0)

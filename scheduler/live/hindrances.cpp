@@ -120,8 +120,15 @@ Hindrance short_of_licenses(const Loaded& loaded, const LicenseRequest& request,
       count += other.name == license.name ? other.count : 0;
     return count;
   };
+  for (const auto& [reservation, kept] : loaded.reserved_licenses()) {
+    if (kept.name != license.name) continue;
+    found.used -= kept.count;
+    found.reserved += kept.count;
+    found.reservations.push_back(reservation->name);
+  }
   const Allocations& running = state.cluster.allocations();
-  blame_holders(loaded, running, found.used + found.needed - found.total, held, found);
+  blame_holders(loaded, running, found.used + found.reserved + found.needed - found.total, held,
+                found);
   Count seen = 0;
   for (const Allocation* holder : running) seen += held(*holder);
   found.unseen_blockers = seen < found.used;

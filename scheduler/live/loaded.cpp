@@ -75,6 +75,8 @@ Count Loaded::unseen_use(const BoundLimit& limit) const {
 
 bool Loaded::is_held_by_unknown(const Job& job) const {
   const std::string& reason = source(job).reason;
+  if (reason == "Licenses" && !source(job).demand_known && job.request().licenses.empty())
+    return true;
   if (reason == "Licenses" && live_.lacks(Unseen::Topic::Licenses)) return !lists_all_jobs(live_);
   if (is_modelled_reason(reason) || source(job).request.hold) return false;
   for (const Entry& entry : job.entries) {
@@ -104,6 +106,19 @@ Job& Loaded::new_job(const LiveJob& source) {
   return job;
 }
 
+// In any order but their own, the jobs of a large queue are mostly a wait for memory.
+void Loaded::prefetch(JobId id) const {
+  const auto fetch = [](const auto& object) {
+    constexpr std::size_t kCacheLine = 64;
+    for (std::size_t at = 0; at < sizeof object; at += kCacheLine)
+      __builtin_prefetch(reinterpret_cast<const char*>(&object) + at);
+  };
+  if (id < std::ssize(live_.jobs)) fetch(live_.jobs[id]);
+  fetch(traces_[id]);
+  fetch(state.jobs[id]);
+  fetch(state.timeline.jobs[id]);
+}
+
 // One user's jobs together, since they share what is looked up for them.
 void Loaded::admit_all() {
   std::vector<std::pair<std::size_t, JobId>> order;
@@ -111,8 +126,9 @@ void Loaded::admit_all() {
   for (const Job& job : state.jobs)
     order.emplace_back(std::hash<std::string>()(job.trace->user), job.id);
   std::sort(order.begin(), order.end());
-  for (const auto& [user, id] : order) {
-    Job& job = state.jobs[id];
+  for (std::size_t index = 0; index < order.size(); ++index) {
+    if (index + kLookAhead < order.size()) prefetch(order[index + kLookAhead].second);
+    Job& job = state.jobs[order[index].second];
     const LiveJob& given = source(job);
     if (given.phase == JobPhase::Pending) {
       admit_pending(job);

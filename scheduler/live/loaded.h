@@ -31,12 +31,18 @@ class Loaded {
   const std::optional<Obstacle>& refusal() const { return refusal_; }
   // What counts against the limit beyond the jobs here. It is already taken off its value.
   Count unseen_use(const BoundLimit& limit) const;
+  // Those that reservations keep from the subject. They count as in use.
+  const std::vector<std::pair<const Reservation*, LicenseRequest>>& reserved_licenses() const {
+    return reserved_licenses_;
+  }
   // Slurm holds the job for a reason that nothing in the snapshot could bring about.
   bool is_held_by_unknown(const Job& job) const;
 
  private:
   const LiveJob& source(const Job& job) const;
   Job& new_job(const LiveJob& source);
+  static constexpr std::size_t kLookAhead = 2;
+  void prefetch(JobId id) const;
   void admit_all();
   void admit_pending(Job& job);
   void admit_started(Job& job);
@@ -45,7 +51,7 @@ class Loaded {
   void link_dependencies(Job& job);
 
   void seat_all();
-  void seat(Job& job, const std::vector<NodeShare>& shares);
+  void seat(Job& job, std::vector<NodeShare> shares);
   void count_unseen_licenses(Job& stand_in);
   void count_unseen_use();
 
@@ -64,6 +70,7 @@ class Loaded {
   std::deque<TraceJob> traces_;
   std::optional<Obstacle> refusal_;
   std::map<const BoundLimit*, Count> unseen_use_;
+  std::vector<std::pair<const Reservation*, LicenseRequest>> reserved_licenses_;
   std::vector<double> offsets_;  // by JobId: the reported priority less the formula's
   const Partition no_partition_;
   const Terms never_preempted_{.exempt_time = kNever};

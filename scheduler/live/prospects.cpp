@@ -55,6 +55,22 @@ Hindrance refusal_of(const Obstacle& refusal, const LiveJob& job) {
           .settings = refusal.settings};
 }
 
+// Slurm took the job, so where the site had to be guessed, only Slurm can say that it never runs.
+void doubt_refusals(const Site& site, const LiveState& live, const LiveJob& job,
+                    Prospects& prospects) {
+  const auto is_gap = [](const NotModelled& entry) {
+    return entry.effect.find("not saved") != std::string::npos;
+  };
+  const bool guessed = live.lacks(Unseen::Topic::Partitions) ||
+                       live.lacks(Unseen::Topic::Licenses) ||
+                       std::ranges::any_of(site.not_modelled, is_gap);
+  for (Hindrance& one : prospects.hindrances) {
+    const bool bars = one.kind == Kind::Refused || one.kind == Kind::Barred;
+    if (bars && guessed && !job.label.empty() && one.name != job.reason)
+      one = {.kind = Kind::Unexplained, .name = job.reason};
+  }
+}
+
 Standing standing_in(const Loaded& loaded, const Entry& entry, const std::vector<Entry*>& order,
                      const std::vector<Booking>& bookings) {
   Standing standing;
@@ -93,6 +109,15 @@ void explain(const Loaded& loaded, const Job& job, const std::vector<Entry*>& or
   if (!job.entries.empty() && loaded.is_held_by_unknown(job))
     all.add({.kind = Kind::Unexplained, .name = listed.reason});
 
+  // A reservation of cores is taken as whole nodes, so only Slurm knows that it is full.
+  const auto is_own_cores = [&](const LiveReservation& reservation) {
+    return reservation.of_cores && reservation.name == listed.request.reservation;
+  };
+  if (prospects.start && !listed.reason.empty() && all.hindrances.empty() &&
+      std::ranges::any_of(loaded.live().reservations, is_own_cores)) {
+    all.add({.kind = Kind::Unexplained, .name = listed.reason});
+  }
+
   std::optional<Standing> best;
   for (const Entry& entry : job.entries) {
     if (prospects.start || !(job.queued || entry.barred)) break;
@@ -108,6 +133,7 @@ void explain(const Loaded& loaded, const Job& job, const std::vector<Entry*>& or
     prospects.hindrances.insert(prospects.hindrances.end(), best->hindrances.begin(),
                                 best->hindrances.end());
   }
+  doubt_refusals(loaded.state.site, loaded.live(), listed, prospects);
   // Of several limits, the one that Slurm names comes first.
   const auto weight = [&](const Hindrance& one) {
     if (one.is_final()) return 0;
@@ -145,9 +171,10 @@ Prospects prospects_of(const Cluster& cluster, JobId job, const std::vector<Requ
     added.push_back(cluster.state.jobs[job]);
     added.back().request = request;
   }
-  Loaded loaded(cluster, Loaded::Purpose::OneCycle, job, added);
-  State& state = loaded.state;
-  Prospects prospects;
+  const auto workings = std::make_shared<Loaded>(cluster, Loaded::Purpose::OneCycle, job, added);
+  const Loaded& loaded = *workings;
+  State& state = workings->state;
+  Prospects prospects{.workings = workings};
   if (job != kNone) prospects.lacks = lacks_in_any(state, state.jobs[job]);
 
   const std::vector<Entry*> order = state.queue.in_order();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -58,6 +59,8 @@ struct Hindrance {
   Count used = 0;
   Count needed = 0;
   Count total = 0;
+  Count reserved = 0;  // of a licence, by `reservations`
+  NameList reservations;
   std::vector<Lack> lacks;  // for Stranded; for Busy, the commonest
 
   bool is_final() const { return kind <= Kind::NeverSatisfied; }
@@ -95,6 +98,10 @@ struct Prospects {
   Seconds not_before = 0;   // by the running jobs alone; kNever if they give no such time
   std::vector<Lack> lacks;  // by NodeId
   std::vector<std::optional<Start>> variant_starts;
+
+  // The scheduler's state. Freeing it takes a tenth of the time, which a caller may spare itself.
+  // Not for use.
+  std::shared_ptr<const void> workings;
 };
 
 // Each variant is tried in the place of the job, with the job's age. With kNone, only the queue.

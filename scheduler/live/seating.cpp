@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "model/job_size.h"
 #include "model/limit_units.h"
 #include "scheduler/layout.h"
 #include "scheduler/live/loaded.h"
@@ -22,6 +23,16 @@ PoolNames names_of(const Accounting& accounting, const Pool& pool) {
           pool.scope == Pool::Scope::UserInQos ? pool.member : "", ""};
 }
 
+// DEM-10: a GPU that a job holds serves no shard or MPS job.
+void add_shares_of_gpus(const NodeClass& node, NodeShare& share) {
+  const Count gpus = gpu_count(share.gres);
+  for (const char* name : {"shard", "mps"}) {
+    const Count all = gpus == 0 ? 0 : node.gres_count(name);
+    if (all > 0)
+      share.gres.push_back({name, "", all * gpus / std::max(node.gres_count("gpu"), gpus)});
+  }
+}
+
 }  // namespace
 
 void Loaded::seat_all() {
@@ -38,7 +49,7 @@ void Loaded::seat_all() {
   }
   // In node order, segments are split at the end of their list.
   std::sort(order.begin(), order.end());
-  for (const auto& [node, start, id] : order) seat(state.jobs[id], use_.by_job[id]);
+  for (const auto& [node, start, id] : order) seat(state.jobs[id], std::move(use_.by_job[id]));
   if (state.site.partitions.empty()) return;
   for (const NodeShare& share : use_.unexplained)
     by_owner[live_.nodes[share.node].owner].push_back(share);
@@ -62,17 +73,20 @@ Job& Loaded::new_stand_in(const std::string& owner) {
   return job;
 }
 
-void Loaded::seat(Job& job, const std::vector<NodeShare>& shares) {
+void Loaded::seat(Job& job, std::vector<NodeShare> shares) {
   static const LiveJob kUnlisted;
   const LiveJob& listed = job.id < std::ssize(live_.jobs) ? live_.jobs[job.id] : kUnlisted;
   const Entry& entry = job.entries.front();
   const bool suspended = listed.phase == JobPhase::Suspended;
   const bool gang = *state.site.preempt.gang;
+  for (NodeShare& share : shares) {
+    if (suspended && !gang) share.cpus = 0;  // `scontrol suspend` frees the cores
+    add_shares_of_gpus(state.site.class_of(share.node), share);
+  }
   job.allocation = lay_out(Scene{state.cluster}, entry, shares);
   Allocation& held = *job.allocation;
   if (listed.tres.size() == held.charge.size()) held.charge = listed.tres;
   held.suspended = suspended;
-  held.shares_cores |= suspended && !gang;  // `scontrol suspend` frees the cores
   held.time_limit = *entry.time_limit;
   held.start = std::min<Seconds>(listed.start, 0);
   held.end = span_of(held.time_limit) - listed.run_time;
@@ -106,6 +120,23 @@ void Loaded::count_unseen_licenses(Job& stand_in) {
     const int id = state.site.find_license(use.name);
     const Count unseen = id == kNone ? 0 : use.used - state.ledger.licenses_in_use(id);
     if (unseen > 0) entry.demand.licenses.push_back({use.name, unseen});
+  }
+  // Slurm keeps a reservation's licences from any other job that would overlap it.
+  const Job* const asked = subject_ == kNone ? nullptr : &state.jobs[subject_];
+  const bool is_queued = asked != nullptr && !asked->entries.empty();
+  const Seconds span = is_queued ? span_of(*asked->entries.front().time_limit) : 1;
+  for (const Reservation& reservation : state.site.reservations) {
+    const auto live =
+        std::ranges::find(live_.reservations, reservation.name, &LiveReservation::name);
+    if (live == live_.reservations.end() || reservation.end <= 0 || reservation.start >= span ||
+        (is_queued && asked->reservation == &reservation)) {
+      continue;
+    }
+    for (const LicenseRequest& license : live->licenses) {
+      if (state.site.find_license(license.name) == kNone) continue;
+      entry.demand.licenses.push_back(license);
+      reserved_licenses_.emplace_back(&reservation, license);
+    }
   }
   state.ledger.count_licenses(entry, 1);
 }

@@ -1,5 +1,6 @@
 """What `diff SNAPSHOT NEW` says of the snapshot's jobs."""
 
+import re
 import shutil
 import unittest
 
@@ -44,6 +45,19 @@ class TodaysQueue(CommandTest):
         self.assertEqual(self.effects(("GrpTRES=node=4", "GrpTRES=node=1")), {"stranded": ["5"]})
         self.assertEqual(self.effects(("PartitionName=gpu ", "PartitionName=accel ")),
                          {"stranded": ["6", "7", "8", "9"]})
+
+    def test_a_job_that_depends_on_a_stranded_one(self):
+        snapshot = self.folder() / "snapshot"
+        shutil.copytree(SNAPSHOT, snapshot)
+        jobs = snapshot / "scontrol-show-job.details.txt"
+        text = jobs.read_text()
+        for job, dependency in ((14, "afterok:15(unfulfilled)"), (5, "afterany:14(unfulfilled)"),
+                                (16, "afterok:15(unfulfilled)?afterok:4(unfulfilled)")):
+            text = re.sub(rf"(?s)(\bJobId={job} .*?Dependency=)\S+", rf"\g<1>{dependency}", text)
+        jobs.write_text(text)
+        self.assertEqual(self.effects(("MaxNodes=4", "MaxNodes=3"), snapshot=snapshot),
+                         {"stranded": ["14", "15", "5"]})
+        self.assertIn("depends on job 15", self.queue["stranded"][1]["message"])
 
     def test_a_running_job_loses_its_node(self):
         found = self.effects(("gv1", "gv2"))

@@ -1,6 +1,8 @@
 """`fit`: what is free, and what becomes of a new job."""
 
+import re
 import shutil
+import textwrap
 import unittest
 
 from support import ROOT, SHARED, CommandTest, needs_shared, needs_slurm
@@ -61,6 +63,12 @@ class Samples(CommandTest):
         self.assertEqual((report["starts"], report["cause"], fitting(report)),
                          ("never", "refused", []))
 
+    def test_without_the_nodes_their_jobs_still_hold_gpus(self):
+        for jobs in ("job", "job.details"):
+            names = (f"scontrol-show-{jobs}.txt", "scontrol-show-partition.txt")
+            folder = self.folder({name: (SAMPLES[0] / name).read_bytes() for name in names})
+            self.assertEqual(by_name(self.json("fit", folder))["ga2"]["free"]["gpus"], 0)
+
     def test_bad_usage(self):
         self.assertIn("write erin", self.refused("fit", SAMPLES[0], "--user", "erim"))
         self.assertIn("--frob", self.refused("fit", SAMPLES[0], "--", "--frob"))
@@ -94,6 +102,63 @@ class PastedNodes(CommandTest):
         self.assertEqual((report["starts"], fitting(report)), ("now", ["c"]))
         report = self.json("fit", nodes, "--", "--gres=gpu:4", "--mem=8G")
         self.assertEqual((report["starts"], report["earliest_start"]), ("later", None))
+
+    def test_text_as_people_paste_it(self):
+        def broken(text, width):
+            return "".join(line[at:at + width] + "\n" for line in text.splitlines()
+                           for at in range(0, len(line), width))
+
+        def figures(text):
+            return [(entry["name"], entry["free"], entry["usable"])
+                    for entry in self.json("fit", self.pasted(text))["nodes"]]
+
+        text = (SAMPLES[0] / "scontrol-show-node.txt").read_text()
+        lines = (SAMPLES[0] / "scontrol-show-node.oneliner.txt").read_text()
+        forms = {
+            "mail": re.sub("(?m)^", "> > ", text),
+            "web page": text.replace(" ", "\xa0"),
+            "chat": " ".join(text.split()),
+            "narrow terminal": broken(text, 60),
+            "terminal, with -o": broken(lines, 80),
+            "wrapped": "\n".join(textwrap.fill(line, 72, break_long_words=False,
+                                               break_on_hyphens=False)
+                                 for line in lines.splitlines()),
+            "wrapped in OS": text.replace("OS=Linux", "OS=Linux 6.1 #1 SMP Wed\nApr 22"),
+            "colours": re.sub("NodeName|AllocTRES", "\x1b[01;31m\x1b[K\\g<0>\x1b[m\x1b[K", text),
+            "grep": "\n".join(re.findall(".*(?:NodeName|State=|TRES).*", text)),
+        }
+        clean = figures(text)
+        self.assertEqual(len(clean), 9)
+        for name, form in forms.items():
+            self.assertEqual(figures(form), clean, name)
+        nodes = self.pasted("\n".join(re.findall(".*(?:NodeName|TRES).*", text)))
+        report = self.json("fit", nodes, "--", "--gres=gpu:v100:1")
+        self.assertEqual(fitting(report), ["gv1"])
+        self.assertIn("which nodes are down", " ".join(report["not_seen"]))
+
+    def test_a_record_that_is_cut_short(self):
+        last = node("b", 4, 8000, 4)
+        nodes = self.pasted(node("a", 16), last[:last.index("RealMemory")])
+        self.assertRegex(self.refused("fit", nodes), r"nodes.txt:10: .*node b has no RealMemory")
+
+    def test_gpus_whose_use_is_not_shown_are_not_promised(self):
+        busy = node("a", 4, 8000, 4)
+        for text in (busy[:busy.index("AllocTRES")], re.sub(r",gres/gpu=\d", "", busy)):
+            report = self.json("fit", self.pasted(text), "--", "--gres=gpu:1")
+            self.assertEqual((report["starts"], fitting(report)), ("later", []))
+            self.assertIn("count as taken", " ".join(report["assumed"]))
+
+    def test_what_nodes_cannot_show_is_no_ground_for_refusal(self):
+        report = self.json("fit", self.pasted(node("a")), "--", "-L", "mat", "--reservation=talk")
+        self.assertEqual(report["starts"], "now")
+        self.assertRegex(" ".join(report["assumed"]), "licences.*reservation talk")
+
+    def test_nodes_that_take_no_job_now(self):
+        nodes = self.pasted(node("a", state="IDLE+RESERVED", more="ReservationName=talk"),
+                            node("b", state="IDLE+CLOUD+POWERING_DOWN", more=""),
+                            node("c", state="IDLE+COMPLETING", more=""))
+        self.assertEqual(fitting(self.json("fit", nodes, "--", "-c1")), ["c"])
+        self.assertIn("completing", self.sverify("fit", nodes, "--", "-c1").stdout)
 
     def test_nodes_that_name_no_partition(self):
         report = self.json("fit", self.pasted(node("a", 12, more=""), node("b", 4, more="")),
@@ -139,6 +204,78 @@ class RealSlurm(CommandTest):
         self.assertIn("would start now on n2", (out / "short").read_text())
         self.assertIsNone(run["jobs"][2]["start"])
         self.assertLessEqual(run["jobs"][3]["start"], 131)
+
+    def agrees(self, slurm_conf, scontrol, running, probes, visits=()):
+        """Slurm starts each of `probes` or not, as given, and as `fit` said. Gives the snapshot."""
+        jobs = [(1, "ann", flags) for flags in running] + [(101, "bob", flags) for flags in probes]
+        case = self.folder({
+            "slurm.conf": "ClusterName=lab\nSlurmctldHost=head\nSelectType=select/cons_tres\n"
+                          "SelectTypeParameters=CR_Core_Memory\nDefMemPerCPU=1000\n"
+                          + textwrap.dedent(slurm_conf),
+            "scontrol.txt": "".join(f"create reservation {line}\n" for line in scontrol),
+            "trace.yaml": "until: 140\njobs:\n" + "".join(
+                f"  - {{name: j{index}, at: {at}, user: {user}, sbatch: '{flags}'}}\n"
+                for index, (at, user, flags) in enumerate(jobs))})
+        out, run = self.in_lab(case, *visits, (100, "root", "sverify snapshot snap"))
+        for (flags, starts), job in zip(probes.items(), run["jobs"][len(running):]):
+            said = self.json("fit", out / "snap", "--user", "bob", "--", *flags.split())["starts"]
+            self.assertEqual((job["start"] is not None, said),
+                             (starts, "now" if starts else "later"), flags)
+        return out / "snap"
+
+    def test_reservations_of_every_kind(self):
+        now, soon = "StartTime=now Duration=600", "StartTime=now+3600 Duration=60"
+        snapshot = self.agrees("""
+            Licenses=mat:2,abq:2
+            NodeName=n1,cores,magnet,daily,floating CPUs=4 RealMemory=8000
+            PartitionName=main Nodes=n1 Default=YES
+            PartitionName=cores Nodes=cores
+            PartitionName=magnet Nodes=magnet
+            PartitionName=daily Nodes=daily
+            PartitionName=floating Nodes=floating
+            """, [
+            f"ReservationName=own {now} Users=bob Flags=LICENSE_ONLY Licenses=abq:2",
+            f"ReservationName=lic {soon} Users=root Flags=LICENSE_ONLY Licenses=mat:2",
+            f"ReservationName=half {now} Users=ann Nodes=cores CoreCnt=2",
+            f"ReservationName=mag {now} Users=bob Flags=MAGNETIC Nodes=magnet",
+            f"ReservationName=day {soon} Users=root Flags=DAILY Nodes=daily",
+            f"ReservationName=float {soon} Users=root Flags=TIME_FLOAT Nodes=floating",
+        ], ["-p cores --reservation=half -c2 -t 60"] * 2, {
+            "-L abq:1 -t 30": False, "-L abq:1 --reservation=own -t 30": True,
+            "-L mat:1 -t 120": False, "-L mat:1 -t 30": True, "-p magnet -t 10": True,
+            "-p daily -t 2-0": False, "-p floating -t 120": False})
+
+        def fit(flags, user="bob"):
+            return self.json("fit", snapshot, "--user", user, "--", *flags.split())
+
+        self.assertIn("kept for reservation lic", fit("-L mat:1 -t 120")["message"])
+        self.assertEqual(fit("-p magnet -t 10", "ann")["cause"], "reservation")
+        self.assertRegex(fit("-p daily -t 120")["earliest_start"], "T02:0")
+        self.assertIsNone(fit("-p daily -t 2-0")["earliest_start"])
+        self.assertIsNone(fit("-p floating -t 120")["earliest_start"])
+        self.assertEqual(fit("-p cores --reservation=half -t 5")["cause"], "refused")
+        second = self.json("why", 2, snapshot)
+        self.assertEqual((second["starts"], second["cause"]), ("later", "unexplained"))
+        self.assertIn("cores of reservation half", " ".join(second["not_seen"]))
+
+    def test_what_looks_taken_or_free_and_is_not(self):
+        snapshot = self.agrees("""
+            GresTypes=gpu,shard
+            NodeName=paused CPUs=4 RealMemory=8000
+            NodeName=shared,tight CPUs=4 RealMemory=8000 Gres=gpu:2
+            NodeName=shards CPUs=4 RealMemory=8000 Gres=gpu:2,shard:4
+            PartitionName=paused Nodes=paused Default=YES
+            PartitionName=shared Nodes=shared OverSubscribe=FORCE:2
+            PartitionName=tight Nodes=tight
+            PartitionName=shards Nodes=shards
+            """, [], ["-c4 -t 60", "-p shared -c4 -t 60", "-p tight --mem=7200 -t 60",
+                      "-p shards --gres=gpu:2 -t 60"], {
+            "-c2 -t 10": True, "-p shared --gres=gpu:1 -t 10": True,
+            "-p tight --gres=gpu:1 --mem=500 -t 10": True},
+            [(50, "root", "scontrol suspend 1")])
+        self.assertEqual(self.json("fit", snapshot)["stranded"], {"gpus": 0, "jobs": []})
+        self.assertEqual(
+            self.json("fit", snapshot, "--", "-p", "shards", "--gres=shard:1")["starts"], "later")
 
 
 if __name__ == "__main__":

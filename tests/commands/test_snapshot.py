@@ -84,6 +84,13 @@ class OnStandIns(CommandTest):
                     self.assertRegex(self.text_of(plain), pattern)
                 self.assertIsNone(re.search(pattern, self.text_of(hidden)), name)
 
+    def test_anonymize_leaves_no_free_text_that_looks_like_a_field(self):
+        env = self.slurm(
+            scontrol_node=r"sed -e 's/Reason=bad disk/&\n   Gres=secret/' "
+                          r"-e '/NodeName=c02/s/^/   Comment=x\n   Weight=secret\n/' $name.txt",
+            scontrol_job="sed 's/Reason=Priority/Reason=Ask_secret/' $name.txt")
+        self.assertNotIn("secret", self.text_of(self.take(env, "--anonymize")[0]))
+
     def test_anonymize_leaves_the_answers(self):
         env = self.slurm()
         plain, hidden = self.take(env)[0], self.take(env, "--anonymize")[0]

@@ -82,6 +82,14 @@ class Samples(WhyTest):
         self.assertEqual((answer["earliest_start"], answer["suggestions"]), (None, []))
         self.assertTrue(answer["not_seen"])
 
+    def test_a_subset_blames_nothing_that_it_does_not_show(self):
+        jobs, nodes = "scontrol-show-job.txt", "scontrol-show-node.txt"
+        for job, *names in ((3, jobs), (3, jobs, "scontrol-show-partition.txt"),
+                            (14, jobs, nodes), (14, "squeue-l.txt", nodes)):
+            folder = self.folder({name: (SAMPLES[0] / name).read_bytes() for name in names})
+            answer = self.why(job, folder)
+            self.assertEqual((answer["cause"], answer["starts"]), ("unexplained", "later"), names)
+
     def test_names_stay_text(self):
         name = '\x1b[2J"x"\x07'
         folder = self.edited(("JobName=mpi", "JobName=" + name))
@@ -130,6 +138,37 @@ class RealSlurm(WhyTest):
     def test_a_preemptor_that_is_kept_off_other_users_nodes(self):
         answer = self.why(5, self.snapshot("preempt-exclusive-user", 900))
         self.expect(answer, "owned-nodes", [1, 2, 3, 4], "ExclusiveUser", "preempt")
+
+    def test_no_proof_where_slurm_keeps_no_nodes_for_the_job(self):
+        case = self.site("""
+            ClusterName=lab
+            SlurmctldHost=head
+            NodeName=a[1-2],b[1-2],c[1-2] CPUs=1
+            PartitionName=a Nodes=a[1-2] MaxTime=600
+            PartitionName=b Nodes=b[1-2] MaxTime=600
+            PartitionName=c Nodes=c[1-2] MaxTime=600
+            """, trace="""
+            until: 140
+            jobs:
+              - {name: extended, at: 0, user: ann, sbatch: "-p a -t 60"}
+              - {name: usual, at: 0, user: ann, sbatch: "-p c -t 60"}
+              - {name: behind-extended, at: 20, user: ann, sbatch: "-p a -N2 -t 60"}
+              - {name: lacks-a-node, at: 20, user: ann, sbatch: "-p b -N2 -t 60"}
+              - {name: behind-usual, at: 20, user: ann, sbatch: "-p c -N2 -t 60"}
+              - {name: later-a, at: 101, user: bob, sbatch: "-p a -t 600"}
+              - {name: later-b, at: 101, user: bob, sbatch: "-p b -t 600"}
+              - {name: later-c, at: 101, user: bob, sbatch: "-p c -t 600"}
+            """)
+        out, run = self.in_lab(
+            case, (10, "root", "scontrol update JobId=1 TimeLimit=UNLIMITED; "
+                               "scontrol update NodeName=b2 State=DRAIN Reason=fan"),
+            (100, "root", "sverify snapshot snap"))
+        snapshot = out / "snap"
+        self.assertEqual([job["start"] is not None for job in run["jobs"][5:]], [True, True, False])
+        self.assertEqual([self.why(job, snapshot)["later_jobs"]["verdict"] for job in (3, 4, 5)],
+                         ["unknown", "unknown", "no"])
+        (snapshot / "scontrol-show-config.txt").unlink()
+        self.assertNotEqual(self.why(5, snapshot)["later_jobs"]["verdict"], "no")
 
     def test_other_causes_and_a_suggestion_that_slurm_follows(self):
         case = self.folder({

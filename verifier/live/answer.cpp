@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/submission.h"
 #include "verifier/live/variants.h"
 
 namespace sverify {
@@ -20,6 +21,60 @@ bool hindered(const Prospects& prospects, Test test) {
   return std::any_of(prospects.hindrances.begin(), prospects.hindrances.end(), test);
 }
 
+bool has_flag(const Reservation& reservation, std::string_view flag) {
+  return std::ranges::count(reservation.flags, flag) > 0;
+}
+
+// The scheduler knows only a reservation's next turn. Gives one whose later turns rule out `start`.
+const Reservation* in_the_way_again(const Cluster& cluster, JobId id, const Start& start) {
+  constexpr std::pair<std::string_view, Seconds> kPeriods[] = {{"HOURLY", kHour},
+                                                               {"DAILY", kDay},
+                                                               {"WEEKDAY", kDay},
+                                                               {"WEEKEND", kDay},
+                                                               {"WEEKLY", 7 * kDay}};
+  const Site& site = cluster.site;
+  const LiveJob& job = cluster.state.jobs[id];
+  const Minutes limit = job.request.time_min.value_or(
+      job.request.time ? *job.request.time : *submit(site, job.user, job.request).time_limit);
+  const Seconds span = std::min(limit, kYear / kMinute) * kMinute;
+  for (const Reservation& other : site.reservations) {
+    if (other.name == job.request.reservation || other.end == kNever ||
+        std::ranges::find_first_of(start.nodes, other.nodes) == start.nodes.end()) {
+      continue;
+    }
+    if (has_flag(other, "TIME_FLOAT") && span > other.start) return &other;
+    for (const auto& [flag, period] : kPeriods) {
+      if (!has_flag(other, flag)) continue;
+      const Seconds turns = start.at < other.end ? 1 : (start.at - other.end) / period + 1;
+      if (start.at + span > other.start + turns * period) return &other;
+    }
+  }
+  return nullptr;
+}
+
+// Slurm tries a job that names no reservation in each magnetic one that admits it.
+std::vector<Request> drawn_to_magnets(const Site& site, const Request& request) {
+  std::vector<Request> requests;
+  for (const Reservation& magnet : site.reservations) {
+    if (has_flag(magnet, "MAGNETIC") && request.reservation.empty() && magnet.start <= 0 &&
+        magnet.end > 0 && !(magnet.users.empty() && magnet.accounts.empty())) {
+      requests.emplace_back(request).reservation = magnet.name;
+    }
+  }
+  return requests;
+}
+
+// The variants from `first` on are those of drawn_to_magnets.
+void follow_magnets(std::size_t first, Prospects& prospects) {
+  for (std::size_t index = first; index < prospects.variant_starts.size() && !prospects.start;
+       ++index) {
+    prospects.start = prospects.variant_starts[index];
+    if (prospects.start)
+      std::erase_if(prospects.hindrances,
+                    [](const Hindrance& one) { return one.kind >= Kind::Limit; });
+  }
+}
+
 void foresee(const Cluster& cluster, JobAnswer& answer) {
   const Prospects& prospects = answer.prospects;
   if (hindered(prospects, [](const Hindrance& one) { return one.is_final(); })) {
@@ -32,6 +87,11 @@ void foresee(const Cluster& cluster, JobAnswer& answer) {
     return;
   }
   const auto settle = [&](Outlook outlook, Start start) {
+    if (const Reservation* again =
+            start.at > 0 ? in_the_way_again(cluster, answer.job, start) : nullptr) {
+      answer.returning = again->name;
+      return;
+    }
     const Seconds cycle = std::max<Seconds>(*cluster.site.scheduler.bf_interval, 1);
     answer.outlook = outlook == Outlook::Forecast && start.at < cycle ? Outlook::Now : outlook;
     answer.start = std::move(start);
@@ -74,8 +134,11 @@ JobAnswer answer_job(const Cluster& cluster, JobId job) {
   std::vector<Request> requests;
   requests.reserve(variants.size());
   for (const Variant& variant : variants) requests.push_back(variant.request);
+  for (Request& request : drawn_to_magnets(cluster.site, listed.request))
+    requests.push_back(std::move(request));
 
   JobAnswer answer{.job = job, .prospects = prospects_of(cluster, job, requests)};
+  follow_magnets(variants.size(), answer.prospects);
   foresee(cluster, answer);
   answer.tried_changes =
       listed.demand_known && answer.outlook != Outlook::Now && !answer.prospects.start &&

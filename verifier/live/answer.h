@@ -42,6 +42,7 @@ struct JobAnswer {
   Prospects prospects;
   Outlook outlook = Outlook::Unknown;
   Start start{.at = kNever};
+  std::string returning;  // a reservation that repeats or floats, and leaves no start in sight
   bool tried_changes = false;
   std::vector<Suggestion> suggestions;  // the smallest first
   std::optional<Passing> passing;

@@ -65,6 +65,18 @@ void try_streams(const Cluster& cluster, const JobAnswer& answer, Passing& passi
   passing.still_pending = until;
 }
 
+// The proof is about a site with its nodes up, whose jobs end within their partitions' limits.
+std::string beyond_the_proof(const Cluster& cluster, const JobAnswer& answer) {
+  using enum Unseen::Topic;
+  const LiveJob& job = cluster.state.jobs[answer.job];
+  if (cluster.state.lacks(Configuration) || cluster.state.lacks(Partitions))
+    return "the scheduler's or the partitions' settings were not saved";
+  if (!job.unmodelled.empty() || job.het_id != 0) return "the proof does not cover such a job";
+  if (answer.outlook == JobAnswer::Outlook::Unknown)
+    return "no start is in sight, so backfill may keep no nodes for it";
+  return {};
+}
+
 }  // namespace
 
 std::optional<Passing> judge_passing(const Cluster& cluster, const JobAnswer& answer) {
@@ -113,11 +125,10 @@ std::optional<Passing> judge_passing(const Cluster& cluster, const JobAnswer& an
   passing.doubt = solver.gave_up()     ? "the solver ran out of its budget"
                   : !proof.gap.empty() ? proof.gap
                                        : proof.missing;
-  if (passing.causes.empty() && passing.doubt.empty()) {
-    passing.verdict = Verdict::No;
-    return passing;
-  }
+  if (passing.doubt.empty()) passing.doubt = beyond_the_proof(cluster, answer);
+  if (passing.doubt.empty()) passing.verdict = Verdict::No;
   if (!passing.causes.empty()) passing.verdict = Verdict::Possible;
+  // Also after a proof, since the state can hold what the proof assumes away.
   try_streams(cluster, answer, passing);
   return passing;
 }

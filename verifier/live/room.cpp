@@ -12,15 +12,27 @@
 namespace sverify {
 namespace {
 
-// What a CPU needs to be of use: the least default of the node's partitions, or without one a
-// hundredth of the node's memory, up to 1G.
+// Less than this is of no use to any job: a hundredth of the node's memory, up to 1G.
+Megabytes least_useful_memory(const NodeClass& node) {
+  return std::clamp<Megabytes>(node.usable_memory() / 100, 1, 1024);
+}
+
+// The least default of the node's partitions.
 Megabytes memory_for_a_cpu(const Site& site, const NodeClass& node) {
   Megabytes least = kUnlimited;
   for (const PartitionId id : node.partitions) {
     const Megabytes usual = *job_defaults(site, id).def_mem_per_cpu;
     if (usual > 0) least = std::min(least, usual);
   }
-  return least != kUnlimited ? least : std::clamp<Megabytes>(node.usable_memory() / 100, 1, 1024);
+  return least != kUnlimited ? least : least_useful_memory(node);
+}
+
+// SEL-5: a further job can then run on cores that are allocated.
+bool shares_cores(const Site& site, const NodeClass& node) {
+  return std::ranges::any_of(node.partitions, [&](PartitionId id) {
+    const OverSubscribe& sharing = *site.partitions[id].over_subscribe;
+    return sharing.mode == OverSubscribe::Mode::Force && sharing.rows > 1;
+  });
 }
 
 std::vector<GresRequest> free_gpus_of(const NodeClass& node, const std::vector<GresRequest>& used) {
@@ -49,6 +61,10 @@ NodeRoom room_on(const Site& site, const NodeClass& node, const LiveNode& live,
                std::max<Count>(room.total.gpus - gpu_count(used.gres), 0)};
   room.free_gpus = free_gpus_of(node, used.gres);
   const bool whole_nodes = *site.select.type == SelectType::Linear;
+  const bool counts_memory = *site.select.tracks_memory && used.memory > 0;
+  const bool is_out_of_memory =
+      counts_memory &&
+      room.free.memory < std::min(least_useful_memory(node), memory_for_a_cpu(site, node));
   if (!*node.available) {
     room.lack = Lack::Down;
     room.note = live.reason;
@@ -57,13 +73,14 @@ NodeRoom room_on(const Site& site, const NodeClass& node, const LiveNode& live,
     room.note = live.owner;
   } else if (room.free.cpus == 0 || (whole_nodes && used.cpus > 0)) {
     room.lack = Lack::Cpus;
-  } else if (*site.select.tracks_memory && used.memory > 0 &&
-             room.free.memory < memory_for_a_cpu(site, node)) {
+    if (shares_cores(site, node) && !is_out_of_memory) room.usable.gpus = room.free.gpus;
+  } else if (is_out_of_memory) {
     room.lack = Lack::Memory;
   } else {
     room.usable = room.free;
-    if (*site.select.tracks_memory && used.memory > 0)
-      room.usable.cpus = std::min(room.free.cpus, room.free.memory / memory_for_a_cpu(site, node));
+    if (counts_memory)
+      room.usable.cpus =
+          std::clamp<Count>(room.free.memory / memory_for_a_cpu(site, node), 1, room.free.cpus);
   }
   return room;
 }
@@ -91,6 +108,21 @@ void reserve_flagged_nodes(Cluster& cluster) {
       unseen.nodes.push_back(id);
   }
   if (!unseen.nodes.empty()) cluster.site.reservations.push_back(std::move(unseen));
+}
+
+// Where a busy node does not show its GRES in use, no job may count on them.
+bool take_unseen_devices(Cluster& cluster) {
+  bool took = false;
+  for (NodeId id = 0; id < std::ssize(cluster.state.nodes); ++id) {
+    LiveNode& node = cluster.state.nodes[id];
+    if (node.gres_known) continue;
+    node.gres.clear();
+    for (const Gres& device : cluster.site.class_of(id).gres) {
+      if (!device.no_consume) node.gres.push_back({device.name, device.type, device.count});
+    }
+    took = true;
+  }
+  return took;
 }
 
 // Old releases do not show a node's partitions.
@@ -135,9 +167,8 @@ Room room_of(const Cluster& cluster, JobId job) {
   if (complete) room.unheld = std::move(use.unexplained);
 
   if (job != kNone) room.answer = answer_job(cluster, job);
-  const std::vector<Booking> bookings =
-      room.answer ? room.answer->prospects.bookings : prospects_of(cluster, kNone, {}).bookings;
-  for (const Booking& booking : bookings) {
+  if (job == kNone) room.queue = prospects_of(cluster, kNone, {});
+  for (const Booking& booking : (room.answer ? room.answer->prospects : room.queue).bookings) {
     for (const NodeId id : booking.nodes) {
       NodeRoom& node = room.nodes[id];
       if (booking.from >= node.planned_from) continue;
@@ -150,6 +181,14 @@ Room room_of(const Cluster& cluster, JobId job) {
 
 void fill_gaps(Cluster& cluster) {
   reserve_flagged_nodes(cluster);
+  // Slurm's own default, all of a node's memory, would put memory in every such job's way.
+  if (cluster.state.lacks(Unseen::Topic::Configuration)) {
+    for (LiveJob& job : cluster.state.jobs) {
+      Request& request = job.request;
+      if (!job.demand_known && !request.mem && !request.mem_per_cpu && !request.mem_per_gpu)
+        request.mem = 1;
+    }
+  }
   if (cluster.site.partitions.empty()) add_partition_of_all(cluster.site);
 }
 
@@ -173,6 +212,20 @@ JobId propose(Cluster& cluster, const std::string& user, Request request,
     assumed.emplace_back(
         "the default memory is not known, so the job needs next to none: add --mem");
   }
+  const auto is_unlisted = [&](const LicenseRequest& one) {
+    return site.find_license(one.name) == kNone;
+  };
+  if (state.lacks(Unseen::Topic::Configuration) && state.licenses.empty() &&
+      std::erase_if(request.licenses, is_unlisted) > 0)
+    assumed.emplace_back("the licences are not known, so the job finds them free");
+  if (state.lacks(Unseen::Topic::Reservations) && !request.reservation.empty() &&
+      std::ranges::count(site.reservations, request.reservation, &Reservation::name) == 0) {
+    assumed.push_back(fmt::format("reservation {} is not known, so the job runs outside it",
+                                  std::exchange(request.reservation, {})));
+  }
+  const bool wants_gres = !request.gres.empty() || request.gpus || request.gpus_per_task;
+  if (wants_gres && !lists_all_jobs(state) && take_unseen_devices(cluster))
+    assumed.emplace_back("where a busy node does not show its GPUs in use, all count as taken");
   LiveJob job{.user = user, .request = std::move(request)};
   job.request.command = Command::Sbatch;
   for (const Dependency& dependency : std::exchange(job.request.dependencies, {})) {

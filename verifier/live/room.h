@@ -31,7 +31,7 @@ struct NodeRoom {
 
   // Free GPUs that only lack a CPU or memory.
   Count stranded_gpus() const {
-    return gpus_known && (lack == Lack::Cpus || lack == Lack::Memory) ? free.gpus : 0;
+    return gpus_known && (lack == Lack::Cpus || lack == Lack::Memory) ? free.gpus - usable.gpus : 0;
   }
 };
 
@@ -41,6 +41,7 @@ struct Room {
   // Reported as allocated, and held by no job. Empty unless every job is listed.
   std::vector<NodeShare> unheld;
   std::optional<JobAnswer> answer;
+  Prospects queue;  // without an answer
 };
 
 // `job` is a job that is not yet submitted, or kNone.

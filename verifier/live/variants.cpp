@@ -15,6 +15,7 @@ constexpr Minutes kRoundTimes[] = {5,   10,  15,  20,   30,   45,   60,   90,   
 // With another change, only these.
 constexpr Minutes kShortTimes[] = {15, 60, 240};
 constexpr Count kSteps = 16;
+constexpr Count kFewNodes = 1000;  // on which a try costs little
 constexpr std::size_t kMostNames = 12;
 
 // On the scale of the logarithm of a ratio: halving something costs 0.7.
@@ -26,10 +27,10 @@ double shrinking(Count from, Count to) {
   return std::log(static_cast<double>(from) / static_cast<double>(to));
 }
 
-// Every smaller number, or past kSteps of them some evenly spaced and each power of two.
-std::set<Count> below(Count value) {
+// Every smaller number, or past `steps` of them some evenly spaced and each power of two.
+std::set<Count> below(Count value, Count steps = kSteps) {
   std::set<Count> values;
-  for (Count step = 1; step < kSteps; ++step) values.insert(value * step / kSteps);
+  for (Count step = 1; step < steps; ++step) values.insert(value * step / steps);
   for (Count power = 1; power < value; power *= 2) values.insert(power);
   values.erase(0);
   return values;
@@ -76,7 +77,8 @@ class Variants {
   void add_sizes() {
     const Count nodes = request_.min_nodes.value_or(1);
     const Count tasks = request_.tasks.value_or(1);
-    for (const Count fewer : request_.nodelist.empty() ? below(nodes) : std::set<Count>()) {
+    const Count steps = site_.node_count() <= kFewNodes ? 4 * kSteps : kSteps;
+    for (const Count fewer : request_.nodelist.empty() ? below(nodes, steps) : std::set<Count>()) {
       Request& changed = add("nodes", shrinking(nodes, fewer), [&](Request& request) {
         request.min_nodes = request.max_nodes = fewer;
         if (tasks > nodes && !request_.tasks_per_node) request.tasks = tasks * fewer / nodes;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "verifier/queue/parts.h"
 
@@ -81,6 +82,39 @@ bool strands_pending(Comparison& comparison, JobId id) {
   return true;
 }
 
+// A job that never starts never ends either, so those that wait for it wait for ever.
+void strand_dependents(Comparison& comparison, std::vector<bool>& stranded) {
+  const std::vector<LiveJob>& jobs = comparison.today.state.jobs;
+  std::unordered_map<std::string, std::vector<JobId>> dependents;  // by the id that they name
+  std::vector<JobId> lost;
+  for (JobId id = 0; id < std::ssize(jobs); ++id) {
+    if (jobs[id].phase != JobPhase::Pending) continue;
+    if (stranded[id]) lost.push_back(id);
+    for (const LiveDependency& dependency : jobs[id].dependencies)
+      dependents[dependency.job.substr(0, dependency.job.find("_*"))].push_back(id);
+  }
+  std::vector<std::size_t> unmet(jobs.size());
+  for (std::size_t next = 0; next < lost.size() && !dependents.empty(); ++next) {
+    const LiveJob& awaited = jobs[lost[next]];
+    NameList names = {awaited.label, std::to_string(awaited.id), std::to_string(awaited.array_id)};
+    for (const Count task : awaited.request.array)
+      names.push_back(fmt::format("{}_{}", awaited.array_id, task));
+    for (const std::string& name : names) {
+      const auto waiting = dependents.extract(name);
+      if (waiting.empty()) continue;
+      for (const JobId id : waiting.mapped()) {
+        const bool has_other =
+            jobs[id].any_dependency && ++unmet[id] < jobs[id].dependencies.size();
+        if (stranded[id] || has_other) continue;
+        stranded[id] = true;
+        lost.push_back(id);
+        comparison.add(JobEffect::Kind::Stranded, id,
+                       fmt::format("could never start: it depends on job {}", awaited.label), {});
+      }
+    }
+  }
+}
+
 bool strands_running(Comparison& comparison, JobId id) {
   const LiveJob& job = comparison.today.state.jobs[id];
   const std::vector<NodeId> nodes = comparison.nodes_after(job);
@@ -146,6 +180,7 @@ QueueEffects queue_effects(const Cluster& today, Site after) {
       stranded[id] = strands_running(comparison, id);
     }
   }
+  strand_dependents(comparison, stranded);
   find_exposed(comparison, stranded);
   find_reordered(comparison, stranded);
   result.effects = std::move(comparison.effects);
