@@ -73,7 +73,11 @@ Term gap_is_open(const Suspect& suspect, const Wave& victim, const Decision& dec
   for (std::size_t i = 0; i < limits.size(); ++i) {
     const bool is_blamed = limits[i].origin == suspect.cause.limit->origin &&
                            limits[i].kind == suspect.cause.limit->kind;
-    (is_blamed ? blamed : others).push_back(decision.headroom.over[i]);
+    // An equal limit on a wider pool is exceeded whenever this one is.
+    const bool is_twin = limits[i].tres == suspect.cause.limit->tres &&
+                         limits[i].value == suspect.cause.limit->value &&
+                         limits[i].pool.scope != Pool::Scope::Job;
+    if (is_blamed || !is_twin) (is_blamed ? blamed : others).push_back(decision.headroom.over[i]);
   }
   return any_of(blamed) && !any_of(others);
 }

@@ -20,6 +20,8 @@ class Confirmer {
   std::optional<Confirmed> operator()(Trace trace) const;
 
  private:
+  bool is_to_blame(const Trace& trace) const;
+
   const Property& property_;
   const Inquiry& inquiry_;
   const Suspect& suspect_;
