@@ -74,9 +74,13 @@ OvertakingProof::Facts OvertakingProof::facts_of(const Rivalry& rivalry) const {
   // PRE-10: the victim has no claim on what it frees, so a slow or hidden kill can be undone.
   const bool kills_at_once = !owners && *grace_time(site_, rival.credentials) == 0;
 
+  // SEL-8, PRE-11: a node's owner can be put on top of its own job, where the victim cannot.
+  const bool owner_overlaps = owners && *site_.preempt.gang;
+
   Facts facts{.rank = fixed_rank(site_, victim, rival),
               .same_partition = victim.credentials.partition == rival.credentials.partition,
-              .can_pass_beside = victim.widest > 1 || *site_.scheduler.sched_interval < 0 ||
+              .can_pass_beside = victim.widest > 1 || owner_overlaps ||
+                                 *site_.scheduler.sched_interval < 0 ||
                                  (*site_.scheduler.bf_licenses && !site_.licenses.empty()) ||
                                  shares_nodes(site_, rival, site_.node_classes[rivalry.node_class]),
               .owners = owners,

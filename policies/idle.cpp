@@ -30,6 +30,12 @@ const EffectiveLimit* first_limit(const Submitter& who, bool on_size) {
   return nullptr;
 }
 
+// LIM-5: any of these can hold a job for ever, after nodes were chosen for it.
+bool has_limit_on_tres(const Submitter& who) {
+  return std::ranges::any_of(who.limits,
+                             [](const EffectiveLimit& limit) { return limit.tres != kNone; });
+}
+
 // Its settings and words are the same whoever the jobs belong to.
 bool is_anyones(Holdup holdup) {
   return holdup == Holdup::NoBackfill || holdup == Holdup::WholeNodePlan ||
@@ -135,7 +141,7 @@ class IdleProver {
         .may_be_over_limit = first_limit(above, false) != nullptr,
         .may_be_oversized =
             first_limit(above, true) != nullptr && !denies_on_limit(site_, above.credentials),
-        .may_be_given_too_much = first_limit(above, true) != nullptr,
+        .may_be_given_too_much = has_limit_on_tres(above),
         .may_be_barred = barred_[id] != nullptr,
         .may_be_capped = divisible && *partition.max_cpus_per_node != kUnlimited &&
                          idler_behind(above, true) != nullptr,
@@ -149,8 +155,7 @@ class IdleProver {
         .may_wait_beside_idle = divisible || site_.node_count(id) > 1 || !site_.licenses.empty()};
     if (*site_.scheduler.assoc_limit_stop && blocker.may_be_given_too_much &&
         !blocker.may_be_oversized)
-      proof_.gap =
-          "a job that DenyOnLimit admits may be given more than its limit, and stop others";
+      proof_.gap = "a job that was accepted may break a limit by itself, and stop others";
     // Backfill may reserve an idle node where a busy one would do, or plan a job early because one
     // above it got no reservation.
     if (site_.scheduler.backfills() &&

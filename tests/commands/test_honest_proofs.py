@@ -165,6 +165,24 @@ class Overtaking(ProofTest):
             self.assertNotEqual(self.verdict(claim, conf), "proved")
 
 
+class OneNode(ProofTest):
+    def test_a_stuck_job_that_names_its_node_keeps_it_idle(self):
+        conf = LINEAR + DATABASE + "SchedulerType=sched/builtin\nNodeName=n1 CPUs=4\n" + ONE
+        accounts = "add qos small MaxTRESPerNode=cpu=1\n" + users("small")
+        jobs = [(0, "u1", 60, "-q small -w n1"), (10, "u2", 60, "-t 5")]
+        self.assertEqual(self.starts(conf, accounts, jobs), [None, None])
+        self.assertNotEqual(self.verdict("idle", conf, accounts), "proved")
+
+    def test_an_owner_starts_on_its_own_job_where_a_higher_one_cannot(self):
+        conf = (CORES + BY_QOS.replace("CANCEL", "REQUEUE,GANG") + DEFER + "NodeName=n1 CPUs=1\n"
+                + ONE + "PartitionName=b Nodes=ALL ExclusiveUser=YES MaxTime=30\n")
+        accounts = "add qos high Preempt=normal\n" + users("high")
+        jobs = [(0, "u1", 1700, "-p b -t 30"), (70, "u2", 60, "-p b -q high -t 5"),
+                (80, "u1", 900, "-q high --exclusive -t 20")]
+        self.assertEqual(self.starts(conf, accounts, jobs, until=300), [0, None, 100])
+        self.assertNotEqual(self.verdict("inversion", conf, accounts), "proved")
+
+
 class StartsWithin(ProofTest):
     def test_a_start_at_the_end_of_the_window_slips(self):
         conf = (LINEAR + TWO_NODES + ONE
