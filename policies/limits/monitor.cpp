@@ -31,6 +31,18 @@ Count held(const Site& site, const std::string& tres, const CountedJob& job) {
   return devices;
 }
 
+// DEM-9: under select/linear no other job can have these, so they meet a minimum.
+Count on_its_nodes(const Site& site, const std::string& tres, const Run& run) {
+  Count devices = 0;
+  for (const NodeShare& share : run.shares) {
+    for (const Gres& gres : site.class_of(share.node).gres) {
+      const std::string name = "gres/" + gres.name;
+      if (tres == name || tres == name + ":" + gres.type) devices += gres.count;
+    }
+  }
+  return devices;
+}
+
 // The tasks of an array that is not held are counted as they start.
 Count count_of(const std::vector<CountedJob>& jobs) {
   Count total = 0;
@@ -130,6 +142,9 @@ Count usage(const Site& site, const IntendedLimit& intended, const std::vector<C
   if (bound == Bound::RunningJobs || bound == Bound::SubmittedJobs) return count_of(jobs);
   if (bound == Bound::Wall) return last.time_limit;
   if (bound == Bound::PoolSize) return held_together(site, intended.tres, jobs);
+  if (bound == Bound::LeastSize && *site.select.type == SelectType::Linear &&
+      intended.tres.starts_with("gres/"))
+    return on_its_nodes(site, intended.tres, last.runs.back());
   const Count amount = held(site, intended.tres, jobs.back());
   if (bound == Bound::NodeSize) return amount / static_cast<Count>(last.runs.back().shares.size());
   if (bound != Bound::TresMinutes || amount == 0) return amount;

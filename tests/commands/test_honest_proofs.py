@@ -209,6 +209,13 @@ class Holding(ProofTest):
         self.assertEqual(self.verdict("limits", conf, accounts.replace("PerUser", "PerJob")),
                          "proved")
 
+    def test_a_whole_node_brings_the_gpu_that_a_minimum_demands(self):
+        conf = (LINEAR + DATABASE + "GresTypes=gpu\nAccountingStorageTRES=gres/gpu\n"
+                "NodeName=n1 CPUs=2 Gres=gpu:1\n" + ONE)
+        accounts = "modify qos normal set MinTRESPerJob=gres/gpu=1\n" + users()
+        self.assertEqual(self.starts(conf, accounts, [(0, "u1", 60, "-t 5")]), [0])
+        self.assertEqual(self.verdict("limits", conf, accounts), "proved")
+
     def test_the_cap_on_cpus_counts_only_the_threads_in_use(self):
         conf = CORES + ("NodeName=n1 Sockets=2 CoresPerSocket=4 ThreadsPerCore=2\n"
                         "PartitionName=a Nodes=ALL Default=YES MaxTime=60 MaxCPUsPerNode=6\n"
