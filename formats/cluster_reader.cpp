@@ -76,6 +76,7 @@ Cluster read_sources(const std::shared_ptr<SnapshotSources>& sources, const Read
   const Seconds date = sources->saved.date();
   live::read_state(sources->saved, date == kNever ? conf::kTimeZero : date, cluster);
   live::note_unseen(sources->saved, cluster);
+  sources->saved.free_listings();
   return cluster;
 }
 

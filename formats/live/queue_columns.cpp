@@ -166,7 +166,7 @@ std::vector<ListedJob> jobs_in(const Site& site, std::vector<const QueueTable*> 
 
 bool add_priority_terms(const Site& site, const QueueTable& table, std::vector<LiveJob>& jobs) {
   const WholeNames partitions = partition_names(site);
-  std::unordered_map<Count, LiveJob*> waiting;
+  std::unordered_map<Count, LiveJob*> waiting(table.rows.size());
   for (LiveJob& job : jobs) {
     if (job.phase == JobPhase::Pending && job.terms.empty())
       waiting.emplace(job.id != 0 ? job.id : job.array_id, &job);

@@ -49,6 +49,7 @@ void for_each_record(const TextFile& file, std::string_view head,
   int number = 0;
   for (const std::string_view line : lines_of(file)) {
     ++number;
+    if (line.empty()) continue;
     std::string_view rest = line;
     const std::string_view key = take_word(rest).key;
     // A reservation of cores has such a line for each node.

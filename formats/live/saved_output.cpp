@@ -176,6 +176,12 @@ void SavedOutput::add_json(const TextFile& file) {
   (of_jobs ? listings : records).push_back(&files_.emplace_back(json_as_text(file, kind, date())));
 }
 
+void SavedOutput::free_listings() {
+  for (TextFile& file : files_) {
+    if (std::erase(listings, &file) > 0) std::string().swap(file.bytes);
+  }
+}
+
 bool SavedOutput::mention(std::string_view text) const {
   return std::ranges::any_of(records,
                              [&](const TextFile* file) { return holds(file->bytes, text); });

@@ -27,6 +27,9 @@ class SavedOutput {
   std::vector<QueueTable> tables;
   std::optional<Manifest> manifest;
 
+  // Once they are read: they are most of a large snapshot.
+  void free_listings();
+
   // Whether any of `records` has this text.
   bool mention(std::string_view text) const;
   // Also if they say that there are none.

@@ -129,10 +129,7 @@ void Loaded::enqueue_all(JobId count) {
       order.emplace_back(job.entries.empty() ? 0 : -job.entries.front().priority, id);
   }
   std::sort(order.begin(), order.end());
-  for (std::size_t index = 0; index < order.size(); ++index) {
-    if (index + kLookAhead < order.size()) prefetch(order[index + kLookAhead].second);
-    enqueue(state.jobs[order[index].second]);
-  }
+  for (const auto& [rank, id] : order) enqueue(state.jobs[id]);
 }
 
 void Loaded::enqueue(Job& job) {

@@ -40,10 +40,9 @@ Loaded::Loaded(const sverify::Cluster& cluster, Purpose purpose, JobId subject,
   state.focus = subject == kNone ? kNone - 1 : subject;
   state.timeline.jobs.reserve(live_.jobs.size() + added.size() + 1);
   for (const std::vector<LiveJob>* list : {&live_.jobs, &added}) {
-    for (const LiveJob& given : *list) new_job(given);
+    for (const LiveJob& given : *list) admit(new_job(given));
   }
   const auto listed = static_cast<JobId>(state.jobs.size());
-  admit_all();
   if (purpose == Purpose::RunOn) link_arrays();
   state.open_books();
   seat_all();
@@ -106,38 +105,15 @@ Job& Loaded::new_job(const LiveJob& source) {
   return job;
 }
 
-// In any order but their own, the jobs of a large queue are mostly a wait for memory.
-void Loaded::prefetch(JobId id) const {
-  const auto fetch = [](const auto& object) {
-    constexpr std::size_t kCacheLine = 64;
-    for (std::size_t at = 0; at < sizeof object; at += kCacheLine)
-      __builtin_prefetch(reinterpret_cast<const char*>(&object) + at);
-  };
-  if (id < std::ssize(live_.jobs)) fetch(live_.jobs[id]);
-  fetch(traces_[id]);
-  fetch(state.jobs[id]);
-  fetch(state.timeline.jobs[id]);
-}
-
-// One user's jobs together, since they share what is looked up for them.
-void Loaded::admit_all() {
-  std::vector<std::pair<std::size_t, JobId>> order;
-  order.reserve(state.jobs.size());
-  for (const Job& job : state.jobs)
-    order.emplace_back(std::hash<std::string>()(job.trace->user), job.id);
-  std::sort(order.begin(), order.end());
-  for (std::size_t index = 0; index < order.size(); ++index) {
-    if (index + kLookAhead < order.size()) prefetch(order[index + kLookAhead].second);
-    Job& job = state.jobs[order[index].second];
-    const LiveJob& given = source(job);
-    if (given.phase == JobPhase::Pending) {
-      admit_pending(job);
-    } else if (given.phase == JobPhase::Running || given.phase == JobPhase::Suspended) {
-      admit_started(job);
-    } else {
-      job.phase = Phase::Finished;
-      job.succeeded = given.state == "COMPLETED" || given.state == "COMPLETING";
-    }
+void Loaded::admit(Job& job) {
+  const LiveJob& given = source(job);
+  if (given.phase == JobPhase::Pending) {
+    admit_pending(job);
+  } else if (given.phase == JobPhase::Running || given.phase == JobPhase::Suspended) {
+    admit_started(job);
+  } else {
+    job.phase = Phase::Finished;
+    job.succeeded = given.state == "COMPLETED" || given.state == "COMPLETING";
   }
 }
 

@@ -41,9 +41,7 @@ class Loaded {
  private:
   const LiveJob& source(const Job& job) const;
   Job& new_job(const LiveJob& source);
-  static constexpr std::size_t kLookAhead = 2;
-  void prefetch(JobId id) const;
-  void admit_all();
+  void admit(Job& job);
   void admit_pending(Job& job);
   void admit_started(Job& job);
   Job& new_stand_in(const std::string& owner);
