@@ -59,7 +59,11 @@ Term FreeJob::divided_up(const Term& amount, Count unit) const {
 
 // DEM-9, DEM-10
 void FreeJob::add_devices() {
-  const bool takes_all = takes_all_gres(usual);
+  const Demand sharing = demand_of(site, {.partition = partition_}, {.oversubscribe = true});
+  oversubscribes_ = takes_all_gres(usual) && !takes_all_gres(sharing) && !node.gres.empty()
+                        ? solver_.boolean("oversubscribe")
+                        : Term(false);
+  const Term takes_all = takes_all_gres(usual) && !oversubscribes_;
   gpus_asked = gpus = 0;
   for (const Gres& entry : node.gres) {
     const auto same = [&](const Device& known) {
@@ -238,8 +242,8 @@ Term FreeJob::memory_amount(Measure measure) const {
 
 // A request counts against a type only if it names the type, or takes the whole node (LIM-5).
 Term FreeJob::device_amount(const std::string& tres, Measure measure) const {
-  const bool takes_all = takes_all_gres(usual);
-  const bool sees_types = measure == Measure::Held || (measure == Measure::Tested && takes_all);
+  const Term takes_all = takes_all_gres(usual) && !oversubscribes_;
+  const Term sees_types = measure == Measure::Held || (measure == Measure::Tested && takes_all);
   Terms parts;
   for (const Device& device : devices_) {
     const Term count = measure == Measure::Requested ? device.asked : device.held;
@@ -288,6 +292,7 @@ void FreeJob::prefer_plain() const {
   for (const Device& device : devices_) {
     if (device.name != "gpu") solver_.prefer(device.asked == 0);
   }
+  solver_.prefer(!oversubscribes_);
   solver_.prefer(memory_by_default || memory_per_node_);
   solver_.prefer(!names_types_);
   solver_.prefer(gpus_asked == 0);
@@ -312,6 +317,7 @@ Request FreeJob::request(Request flags) const {
   if (solver_.holds(memory_per_cpu_)) flags.mem_per_cpu = each(memory_asked_);
   if (solver_.holds(memory_per_gpu_)) flags.mem_per_gpu = each(memory_asked_);
 
+  if (solver_.holds(oversubscribes_)) flags.oversubscribe = true;
   const bool typed = solver_.holds(names_types_);
   for (const Device& device : devices_) {
     if (each(device.asked) == 0) continue;

@@ -88,6 +88,7 @@ class FreeJob {
   Term memory_per_cpu_;
   Term memory_per_gpu_;
   Term names_types_;
+  Term oversubscribes_;  // free only where --oversubscribe changes what it holds
   std::vector<Device> devices_;
   Terms licenses_;
   mutable std::map<Measure, Term> billing_;

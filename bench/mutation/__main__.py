@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from pathlib import Path
 
 from .catalogue import HERE, ROOT, Mutation, planted, read_catalogue, stale
@@ -69,7 +70,7 @@ def main() -> int:
              if any(text in shlex.join(unit.command) for text in options.tests)]
     chosen = [one for one in mutations if any(text in str(one) for text in options.only)]
     with ThreadPoolExecutor(options.jobs) as pool:
-        for unit, passed in list(zip(suite, pool.map(lambda unit: unit.survey(COPY), suite))):
+        for unit, passed in list(zip(suite, pool.map(Unit.survey, suite, repeat(COPY)))):
             if not passed:
                 print(f"left out, as it fails with no mutation: {shlex.join(unit.command)}")
                 suite.remove(unit)

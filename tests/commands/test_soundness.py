@@ -88,6 +88,13 @@ class Soundness(CommandTest):
                     for text in (conf, conf.replace("=60", "=60 OverSubscribe=FORCE:2"))]
         self.assertEqual(verdicts, ["proved", "violated"])
 
+    def test_a_job_that_shares_its_node_is_not_tested_against_a_gpu_type(self):
+        conf = (WHOLE + "GresTypes=gpu\nAccountingStorageTRES=gres/gpu,gres/gpu:a100\n" +
+                cluster(2, "CPUs=1 Gres=gpu:a100:2"))
+        verdicts = [self.answer("limits", text, "MaxTRESPerJob=gres/gpu:a100=1")[0]
+                    for text in (conf, conf.replace("=60", "=60 OverSubscribe=YES"))]
+        self.assertEqual(verdicts, ["proved", "violated"])
+
     def test_a_job_is_passed_while_an_owner_hides_what_it_could_preempt(self):
         conf = (CORES + "SchedulerParameters=defer\nPriorityType=priority/basic\n"
                 "PreemptType=preempt/partition_prio\nPreemptMode=CANCEL\n" + cluster(4)
