@@ -1,6 +1,6 @@
 """Times `check` beside two baselines, and prints the tables of docs/performance.md.
 
-    python3 bench/check.py [--each] [sites|growth|repeat|stop ...]
+    python3 -m bench.check [--each] [sites|growth|repeat|stop ...]
 
 The exit status is 1 if a target is missed.
 """
@@ -22,7 +22,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from generated_sites import Size
+from .generated_sites import Size
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("SVERIFY", ROOT / "build/sverify"))

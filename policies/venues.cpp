@@ -30,6 +30,7 @@ std::string rules_profile(const Site& site, PartitionId id) {
   const Partition& partition = site.partitions[id];
   const JobDefaults defaults = job_defaults(site, id);
   const Demand usual = demand_of(site, {.partition = id}, {});
+  const Demand flagged = demand_of(site, {.partition = id}, {.oversubscribe = true});
   std::string text = fmt::format(
       "{} {} {} {} {} {} {} {} {} {} {} {} {}", *defaults.def_mem_per_cpu,
       *defaults.def_mem_per_node, *defaults.def_mem_per_gpu, *defaults.def_cpu_per_gpu,
@@ -39,8 +40,8 @@ std::string rules_profile(const Site& site, PartitionId id) {
       *defaults.def_mem_per_cpu + *defaults.def_mem_per_node > 0
           ? 0
           : first_node(site, partition)->usable_memory());
-  text += fmt::format(" {} {} {}", site.release.number, static_cast<int>(*site.select.type),
-                      *site.select.one_task_per_core);
+  text += fmt::format(" {} {} {} {}", site.release.number, static_cast<int>(*site.select.type),
+                      *site.select.one_task_per_core, static_cast<int>(flagged.sharing));
   for (const TresWeight& weight : *partition.billing_weights)
     text += fmt::format("|{}={}", weight.tres, weight.weight);
   return text + "|";

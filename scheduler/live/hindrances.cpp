@@ -56,8 +56,7 @@ Count needed_of(const BoundLimit& limit, const Proposal& proposal) {
   if (limit.kind == MaxTresPerNode) return amount / std::max<Count>(proposal.charge[kNode], 1);
   if (!counts_minutes(limit.kind)) return amount;
   return static_cast<Count>(
-      std::min(static_cast<double>(amount) * static_cast<double>(proposal.time_limit) *
-                   proposal.entry.terms->usage_factor,
+      std::min(static_cast<double>(amount) * static_cast<double>(proposal.time_limit),
                static_cast<double>(kUnlimited)));
 }
 

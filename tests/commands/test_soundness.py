@@ -92,7 +92,7 @@ class Soundness(CommandTest):
         conf = (WHOLE + "GresTypes=gpu\nAccountingStorageTRES=gres/gpu,gres/gpu:a100\n" +
                 cluster(2, "CPUs=1 Gres=gpu:a100:2"))
         verdicts = [self.answer("limits", text, "MaxTRESPerJob=gres/gpu:a100=1")[0]
-                    for text in (conf, conf.replace("=60", "=60 OverSubscribe=YES"))]
+                    for text in (conf, conf + "PartitionName=z Nodes=ALL OverSubscribe=YES\n")]
         self.assertEqual(verdicts, ["proved", "violated"])
 
     def test_a_job_is_passed_while_an_owner_hides_what_it_could_preempt(self):
