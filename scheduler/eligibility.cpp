@@ -23,9 +23,11 @@ Reason::Kind await(const Dependency& dependency, const Job& other) {
                                                         : Reason::DependencyNeverSatisfied;
 }
 
+// An array's dependency is met once, for all its tasks (ORD-6).
 bool has_namesake_ahead(const State& state, const Job& job) {
   return std::any_of(state.by_number.begin() + 1, state.by_number.end(), [&](const Job* other) {
-    return other->user == job.user && other->trace->name == job.trace->name &&
+    return other->trace != job.trace && other->user == job.user &&
+           other->trace->name == job.trace->name &&
            (other->running() || (other->pending() && other->number < job.number));
   });
 }

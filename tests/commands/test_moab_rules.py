@@ -31,6 +31,13 @@ class Rules(CommandTest):
                 self.assertEqual([size for size, time in zip(offered, times[3:]) if time == 2],
                                  sizes)
 
+    def test_backfill_depth_bounds_the_jobs_that_are_compared(self):
+        queue = [job("runs", 0, 1, 60), job("wide", 30, 6, 10), job("next", 30, 6, 10),
+                 job("small", 120, 2, 50), job("best", 120, 5, 50)]
+        for depth, first in ((0, "best"), (1, "small")):
+            times = self.starts(f"BACKFILLPOLICY BESTFIT\nBACKFILLDEPTH {depth}", *queue)
+            self.assertEqual(["small", "best"][times[3:].index(2)], first)
+
     def test_highest_keeps_the_reservation_of_an_overtaken_job(self):
         jobs = [job("runs", 0, 6, 10), job("early", 60, 6, 10), job("late", 180, 6, 10, "boss")]
         settings = "USERWEIGHT 1\nUSERCFG[boss] PRIORITY=1000\nRESERVATIONPOLICY "
