@@ -36,6 +36,13 @@ Cause no_backfill_cause(const Site& site) {
       .lift = changing([](MoabSettings& lifted) { lifted.backfill = {BackfillPolicy::FirstFit}; })};
 }
 
+// MOAB-8, MOAB-14: the nodes that are chosen for a job may exceed a throttle that others would not.
+bool charge_depends_on_nodes(const Site& site, const Submitter& who) {
+  return std::ranges::any_of(who.limits, [&](const EffectiveLimit& limit) {
+    return limit.tres == kNode || (limit.tres != kNone && site.node_classes.size() > 1);
+  });
+}
+
 // A job runs, a wide one waits for it, and a short one could use what is left.
 bool search_gap(const Site& site, const Suspect& suspect, const Arena& arena, Solver& solver,
                 const Offer& offer) {
@@ -112,6 +119,8 @@ class Idle : public Property {
     std::set<PartitionId> reserving;
     std::set<std::tuple<PartitionId, QosId, bool>> seen;
     for (const Submitter* who : inquiry.population.kinds()) {
+      if (charge_depends_on_nodes(site, *who))
+        proof.missing = "a throttle may hold a job on the nodes chosen, which is not searched";
       const Submitter* const wide = inquiry.population.other_than(*who, {who->user});
       if (!seen.emplace(who->credentials.partition, who->credentials.qos, wide == nullptr).second)
         continue;

@@ -208,6 +208,8 @@ class Idle(MoabTest):
         qos = "USERCFG[DEFAULT] QLIST=a\nQOSCFG[a] QFLAGS="
         for settings, verdict in [(never, "proved"), ("RESERVATIONDEPTH 0\n", "proved"),
                                   (never + "BACKFILLDEPTH 2\n", "unknown"),
+                                  (never + "USERCFG[DEFAULT] MAXNODE=2\n", "unknown"),
+                                  (never + "USERCFG[DEFAULT] MAXJOB=2\n", "proved"),
                                   (never + qos + "NOBF\n", "unknown"),
                                   (never + qos + "RESERVEALWAYS\n", "unknown")]:
             with self.subTest(settings):
