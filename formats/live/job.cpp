@@ -189,7 +189,8 @@ std::string label_of(const JobFields& fields) {
 
 LiveJob JobReader::read(const TextFile& file, const JobFields& fields) {
   const auto spend = [&](Count items) {
-    if ((listed_ += items) <= kMostListed) return;
+    listed_ += items;
+    if (listed_ <= kMostListed) return;
     throw InputError(file.path, fields.line,
                      fmt::format("the jobs list more than {} nodes and tasks", kMostListed),
                      "check that this is the right file");
