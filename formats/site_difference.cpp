@@ -171,6 +171,16 @@ void add_not_modelled(Records& records, const Site& site) {
   }
 }
 
+// SUB-5: the model has no WCKeys, yet Slurm refuses a job that lacks a valid one.
+void add_wckeys(Records& records, const Site& site) {
+  const conf::Record globals = conf::global_keys(site.sources->statements);
+  const conf::Pair* enforce = globals.find("AccountingStorageEnforce");
+  if (enforce == nullptr) return;
+  for (const std::string& word : conf::items_of(lower(enforce->value))) {
+    if (word == "wckeys" || word == "all") records[{}]["AccountingStorageEnforce=wckeys"] = "on";
+  }
+}
+
 // Indentation, line ends, blank lines and, but in a script, lines of comment do not count.
 std::string checksum(const TextFile& file) {
   std::string text;
@@ -243,6 +253,7 @@ Records slurm::records_of(const Site& site) {
   }
   add_devices(records, site);
   add_not_modelled(records, site);
+  add_wckeys(records, site);
   for (const Location& unread : site.accounting.unknown_values)
     records[{"unread accounting line", unread.text}];
   add_unread_files(records, site);

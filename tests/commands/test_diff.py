@@ -76,6 +76,10 @@ class Diff(CommandTest):
                 report = self.diff(CONF, CONF + line + "\n", "--fail-on", "never")
                 self.assertEqual(sum(not each["job"] for each in report["changes"]), 1)
 
+    def test_enforcing_wckeys_is_a_change(self):
+        report = self.diff(ENFORCED, ENFORCED.replace("=limits", "=limits,WCKeys"))
+        self.assertEqual(settings(report), ["AccountingStorageEnforce=wckeys unset -> on"])
+
     def test_what_users_notice_comes_with_a_job(self):
         shorter = self.diff(CONF, CONF.replace("MaxTime=60", "MaxTime=30"))
         self.assertIn("`sbatch -p urgent -t 60` ran, and is now refused", self.told(shorter))

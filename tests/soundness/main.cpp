@@ -74,8 +74,8 @@ void report(const Failure& failure, unsigned seed, const SiteText& text, const O
 }
 
 // The sweep only turns `bounded` into `violated`, so without it no failure of a verdict is hidden.
-std::vector<Failure> audit_site(const Family& family, const SiteText& text, const Options& options,
-                                Dice dice, Totals& totals) {
+std::vector<Failure> audit_site(const Family& family, unsigned seed, const SiteText& text,
+                                const Options& options, Dice dice, Totals& totals) {
   if (options.late_sweep) {
     Scope scope = options.scope;
     scope.sweep = false;
@@ -85,6 +85,7 @@ std::vector<Failure> audit_site(const Family& family, const SiteText& text, cons
       totals = std::move(tried);
       return {};
     }
+    fmt::print("swept {}\n", seed);
   }
   return audit(family, text, options.scope, dice, totals);
 }
@@ -97,7 +98,7 @@ bool is_sound(const Options& options) {
     Dice dice(seed);
     const SiteText text = family.site(dice);
     try {
-      for (const Failure& failure : audit_site(family, text, options, dice, totals)) {
+      for (const Failure& failure : audit_site(family, seed, text, options, dice, totals)) {
         report(failure, seed, text, options);
         sound = false;
       }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <catch2/catch.hpp>
-#include <map>
 #include <numeric>
 #include <regex>
 #include <sstream>
@@ -50,11 +49,11 @@ std::string with_a_line_for_each_node(const std::string& text) {
   return result;
 }
 
-std::map<std::string, std::string> verdicts(const SiteText& text) {
-  std::map<std::string, std::string> verdicts;
+NameList verdicts(const SiteText& text) {
+  NameList verdicts;
   const CheckResult answer = check(text.read(), {.strict = text.strict, .fixes = false, .jobs = 1});
   for (const PropertyResult& result : answer.results)
-    verdicts[result.property] = to_string(result.verdict);
+    verdicts.push_back(fmt::format("{} {}", result.property, to_string(result.verdict)));
   return verdicts;
 }
 
