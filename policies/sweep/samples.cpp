@@ -1,6 +1,7 @@
 #include "policies/sweep/samples.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "encoder/script.h"
 #include "policies/loop_monitor.h"
@@ -11,7 +12,7 @@ namespace {
 constexpr Seconds kQueueRuns = 80 * kMinute;
 constexpr Seconds kBetweenJobs = 70;  // so that both schedulers see each job before the next
 constexpr Minutes kLongestLimit = 2 * 24 * 60;
-constexpr int kMostDraws = 10;
+constexpr int kMostDraws = 20;
 
 }  // namespace
 
@@ -24,6 +25,14 @@ Samples::Samples(const Inquiry& inquiry)
   std::erase_if(kinds_, [&](const Submitter* who) {
     return site_.partitions[who->credentials.partition].classes->empty();
   });
+  // Neither names nor the order of lines should change the samples.
+  std::ranges::stable_sort(kinds_, {}, [&](const Submitter* who) {
+    const PartitionId id = who->credentials.partition;
+    const Partition& partition = site_.partitions[id];
+    return std::tuple(who->request.partitions.empty(), site_.node_count(id), *who->longest,
+                      *partition.priority_tier, who->fixed_priority, who->limits.size(),
+                      *partition.classes);
+  });
   for (const Submitter* who : kinds_) {
     for (const NodeClassId id : *site_.partitions[who->credentials.partition].classes)
       kinds_on_[id].push_back(who);
@@ -33,6 +42,11 @@ Samples::Samples(const Inquiry& inquiry)
 // The standard's distributions differ between libraries, and its engines do not.
 Count Samples::between(Count least, Count most) {
   return least + static_cast<Count>(dice_() % (std::max(least, most) - least + 1));
+}
+
+// Harm tends to need a job that takes all of something, or as little as it can.
+Count Samples::amount(Count most) {
+  return pick<Count>({most, most, 1, between(1, most), between(1, most)});
 }
 
 NodeClassId Samples::stage() {
@@ -54,11 +68,10 @@ Request Samples::request(const Submitter& who, NodeClassId stage) {
   const Count nodes = std::min(site_.node_count(partition), inquiry_.workload.max_nodes);
   const auto width = pick<Count>({1, 1, nodes, between(1, nodes), std::min(nodes, node.size())});
   if (width > 1) request.min_nodes = request.max_nodes = width;
-  const Count cpus = one_in(2) ? node.usable_cpus() : between(1, node.usable_cpus());
-  if (!one_in(3)) request.tasks_per_node = cpus;
+  if (!one_in(3)) request.tasks_per_node = amount(node.usable_cpus());
   if (!node.gres.empty() && !one_in(3)) {
     const Gres gres = pick(node.gres);
-    request.gres = {{gres.name, one_in(3) ? gres.type : "", between(1, gres.count)}};
+    request.gres = {{gres.name, one_in(3) ? gres.type : "", amount(gres.count)}};
   }
   if (request.command == Command::Qsub) {
     if (request.tasks_per_node || !request.gres.empty())
@@ -72,8 +85,8 @@ Request Samples::request(const Submitter& who, NodeClassId stage) {
 void Samples::add_sbatch_flags(Request& request, const NodeClass& node) {
   if (!one_in(4)) std::swap(request.tasks_per_node, request.cpus_per_task);
   if (!request.min_nodes && one_in(4)) request.nodelist = {site_.nodes->names[pick(node.nodes)]};
-  const Megabytes memory = std::max<Megabytes>(1, node.usable_memory() * between(1, 16) / 16);
-  if (one_in(5)) {
+  const Megabytes memory = std::max<Megabytes>(1, node.usable_memory() * amount(16) / 16);
+  if (one_in(4)) {
     request.mem = memory;
   } else if (one_in(8)) {
     request.mem_per_cpu = ceil_div(memory, between(1, node.usable_cpus()));
@@ -82,7 +95,7 @@ void Samples::add_sbatch_flags(Request& request, const NodeClass& node) {
   }
   if (!site_.licenses.empty() && one_in(2)) {
     const License license = pick(site_.licenses);
-    request.licenses = {{license.name, between(1, license.count)}};
+    request.licenses = {{license.name, amount(license.count)}};
   }
   if (one_in(8)) {
     request.exclusive =
@@ -93,11 +106,12 @@ void Samples::add_sbatch_flags(Request& request, const NodeClass& node) {
   if (inquiry_.workload.interactive && one_in(8)) request.command = Command::Salloc;
 }
 
-// A job that is refused shows little, so it is drawn again.
+// A job that is refused shows little, so it is drawn again: at first for the same submitter, or one
+// with narrow limits would hardly appear.
 Samples::Draft Samples::draft(NodeClassId stage) {
   Draft draft;
   for (int draw = 0; draw < kMostDraws; ++draw) {
-    draft.who = pick(one_in(4) ? kinds_ : kinds_on_[stage]);
+    if (draw % (kMostDraws / 2) == 0) draft.who = pick(one_in(4) ? kinds_ : kinds_on_[stage]);
     draft.job.request = request(*draft.who, stage);
     const Submission submission = submit(site_, draft.who->user, draft.job.request);
     if (submission.refusal) continue;

@@ -29,6 +29,7 @@ class Samples {
     return choices[between(0, std::ssize(choices) - 1)];
   }
 
+  Count amount(Count most);
   NodeClassId stage();
   Request request(const Submitter& who, NodeClassId stage);
   void add_sbatch_flags(Request& request, const NodeClass& node);
