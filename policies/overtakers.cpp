@@ -241,11 +241,12 @@ std::vector<std::string> assumptions_of(const Inquiry& inquiry, Horizon horizon)
 
 std::string missing_data(const Site& given) {
   const Accounting& accounting = given.accounting;
-  const bool all_defined =
-      accounting.qos_known && std::all_of(accounting.qos.begin(), accounting.qos.end(),
-                                          [](const Qos& qos) { return qos.defined; });
+  const auto undefined = std::ranges::find(accounting.qos, false, &Qos::defined);
+  const bool lacks_one = accounting.qos_known && undefined != accounting.qos.end();
+  const bool all_defined = accounting.qos_known && !lacks_one;
   if (*given.enforce.limits && !(all_defined && accounting_is_complete(given)))
-    return "limits are enforced, and the accounting data that holds them was not supplied in full";
+    return "limits are enforced, and the accounting data that holds them was not supplied in full" +
+           (lacks_one ? ": it does not define QOS " + undefined->name : "");
   if (*given.preempt.type == PreemptType::Qos && !all_defined)
     return "QOS preemption is on, and the QOS definitions were not supplied";
   return {};

@@ -88,7 +88,8 @@ class Narrator {
     const std::size_t loop_start = start_of_loop(moments);
     const std::vector<bool> shown = choose(moments, max_rows);
 
-    Story story{gauge_.heading(), "victim", {}};
+    // The job that gets past a limit suffers nothing.
+    Story story{gauge_.heading(), finding_.property == "limits" ? "offender" : "victim", {}};
     Running running;
     Count skipped = 0;
     std::deque<Aside> asides = asides_of();

@@ -109,6 +109,15 @@ class Check(CommandTest):
         self.assertEqual(self.verdicts(self.report(self.site(CONF + NODES)))["starvation"],
                          "unknown")
 
+    def test_a_partitions_qos_that_the_data_lacks_is_named(self):
+        site = self.site(CONF + NODES.replace("Default=YES", "Default=YES QOS=nope"), TREE)
+        self.assertIn("does not define QOS nope", json.dumps(self.report(site)["results"]))
+
+    def test_a_job_that_gets_past_a_limit_is_no_victim(self):
+        report = self.sverify("check", ROOT / "tests/cases/r12-typed-gpu-limit-bypassed",
+                              "--property", "limits", status=1).stdout
+        self.assertRegex(report, r"time +user +event .* offender\n")
+
     def test_a_partial_snapshot_proves_nothing_and_has_no_error(self):
         nodes = (ROOT / "tests/samples/22.05/scontrol-show-node.txt").read_text()
         report = self.json("check", self.folder({"scontrol-show-node.txt": nodes}))
