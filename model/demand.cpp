@@ -58,11 +58,17 @@ void set_nodes(const Site& site, const Credentials& credentials, const Request& 
   if (!size.min_nodes || qos == nullptr || !*qos->partition_min_nodes) {
     least = std::max(least, *partition.min_nodes);
   }
-  Count counted = 0;
-  for (const FeatureCount& feature : demand.feature_counts) counted += feature.nodes;
-  least = std::max(least, counted);
-  if (size.tasks && request.tasks_per_node && !size.max_nodes) {
-    least = std::max(least, ceil_div(*size.tasks, *request.tasks_per_node));
+  const bool lifted = size.max_nodes && qos != nullptr && *qos->partition_max_nodes;
+  const Count allowed = lifted ? kUnlimited : *partition.max_nodes;
+  Count needed = 0;
+  for (const FeatureCount& feature : demand.feature_counts) needed += feature.nodes;
+  if (size.tasks && request.tasks_per_node) {
+    needed = std::max(needed, ceil_div(*size.tasks, *request.tasks_per_node));
+  }
+  // These do not lift the maximum: a job that they take past it fits nowhere (SUB-9).
+  if (needed > least) {
+    least = std::max(least, std::min({needed, size.max_nodes.value_or(kUnlimited), allowed,
+                                      most_nodes_by_limits(site, credentials)}));
   }
 
   Count most = size.max_nodes.value_or(size.tasks.value_or(request.gpus ? kUnlimited : least));
@@ -72,9 +78,7 @@ void set_nodes(const Site& site, const Credentials& credentials, const Request& 
       least = most = ceil_div(request.gpus->count, each);
     }
   }
-  if (!size.max_nodes || qos == nullptr || !*qos->partition_max_nodes) {
-    most = std::min(most, *partition.max_nodes);
-  }
+  most = std::min(most, allowed);
   if (most > least) most = std::min(most, most_nodes_by_limits(site, credentials));
 
   demand.min_nodes = least;

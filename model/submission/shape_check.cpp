@@ -50,6 +50,13 @@ bool has_counted_features(const Site& site, const Demand& demand) {
                      });
 }
 
+// DEM-2: its most nodes hold its tasks and its counts of features.
+bool may_be_wide_enough(const Demand& demand) {
+  Count counted = 0;
+  for (const FeatureCount& feature : demand.feature_counts) counted += feature.nodes;
+  return std::max(counted, ceil_div(demand.tasks, demand.max_tasks_per_node)) <= demand.max_nodes;
+}
+
 bool fits_on(const Site& site, PartitionId partition, const Demand& demand,
              const std::vector<NodeClassId>& classes) {
   const bool spreads = demand.min_cpus > demand.min_nodes * demand.min_cpus_per_node;
@@ -152,7 +159,7 @@ Verdict check_shape(const Site& site, PartitionId partition, const Demand& deman
     return fits_on(site, partition, demand, classes);
   };
   const auto& choices = demand.class_choices;
-  if (has_counted_features(site, demand) &&
+  if (may_be_wide_enough(demand) && has_counted_features(site, demand) &&
       (choices.empty() ? fits(demand.classes)
                        : std::any_of(choices.begin(), choices.end(), fits))) {
     return std::nullopt;
