@@ -225,7 +225,7 @@ Term FreeJob::amount(const std::string& tres, Measure measure) const {
   if (tres == "node") return nodes;
   if (tres == "cpu") return requested ? cpus_asked : cpus;
   if (tres == "mem") return memory_amount(measure);
-  if (tres == "billing") return billing(requested ? measure : Measure::Tested);
+  if (tres == "billing") return billing(measure);
   for (std::size_t id = 0; id < licenses_.size(); ++id) {
     if (tres == "license/" + site.licenses[id].name) return licenses_[id];
   }
@@ -257,6 +257,7 @@ Term FreeJob::device_amount(const std::string& tres, Measure measure) const {
 
 Term FreeJob::uncounted(const std::string& tres) const {
   if (tres == "mem" && !usual.tracks_memory) return memory_amount(Measure::Held);
+  if (tres == "billing") return billing(Measure::Held) - billing(Measure::Tested);
   if (tres.find(':') == std::string::npos) return 0;
   return device_amount(tres, Measure::Held) - device_amount(tres, Measure::Tested);
 }
@@ -264,6 +265,12 @@ Term FreeJob::uncounted(const std::string& tres) const {
 Term FreeJob::billing(Measure measure) const {
   const std::vector<TresWeight>& weights = *site.partitions[partition_].billing_weights;
   if (weights.empty()) return amount("cpu", measure);
+  // LIM-5: a weight on a type is billed once the job runs, whether or not it named the type.
+  const auto is_typed = [](const TresWeight& weight) {
+    return weight.tres.starts_with("gres/") && weight.tres.find(':') != std::string::npos;
+  };
+  if (measure == Measure::Held && std::ranges::none_of(weights, is_typed))
+    return billing(Measure::Tested);
   if (const auto known = billing_.find(measure); known != billing_.end()) return known->second;
 
   const bool gres_competes = *site.priority.billing_max_tres;
@@ -274,7 +281,8 @@ Term FreeJob::billing(Measure measure) const {
     const TresId id = site.find_tres(weight.tres);
     if (id == kNone || id == kBilling) continue;
     const Count scaled = std::llround(std::clamp(weight.weight, 0.0, 1e9) * kWeightScale);
-    const Term cost = amount(weight.tres, measure) * scaled;
+    const bool as_tested = measure == Measure::Held && !is_typed(weight);
+    const Term cost = amount(weight.tres, as_tested ? Measure::Tested : measure) * scaled;
     if (id < kBilling ? node_competes : gres_competes && weight.tres.starts_with("gres/")) {
       largest = most(largest, cost);
     } else {

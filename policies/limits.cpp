@@ -58,8 +58,20 @@ Term oversteps(const FreeJob& job, const Submitter& who, const IntendedLimit& in
          leaves_room(job, who, intended, used);
 }
 
-// A trace of one job is the easiest to find and to read.
-Count effort(const EffectiveLimit& limit) {
+// A limit of its own may keep one user from filling a pool that others share.
+bool may_take_several_users(const Site& site, const Submitter& who, const IntendedLimit& intended) {
+  if (!is_pooled(intended.limit) || !is_shared(site, intended.limit)) return false;
+  return std::ranges::any_of(who.limits, [&](const EffectiveLimit& limit) {
+    if (is_shared(site, limit) || !is_pooled(limit) || limit.value > intended.limit.value)
+      return false;
+    return counts_jobs(limit) || intended.tres.starts_with(tres_name(site, limit));
+  });
+}
+
+// A trace of one job is the easiest to find and to read, and one of several users the hardest.
+Count effort(const Site& site, const Submitter& who, const IntendedLimit& intended) {
+  const EffectiveLimit& limit = intended.limit;
+  if (may_take_several_users(site, who, intended)) return kUnlimited;
   if (counts_jobs(limit)) return 2 + limit.value;
   return is_pooled(limit) || bound_of(limit.kind) == Bound::TresMinutes ? 1 : 0;
 }
@@ -87,7 +99,8 @@ class Prover {
                                 failure.detail});
     }
     const auto effort_of = [&](const Suspect& suspect) {
-      return effort(limits_[suspect.parties.front()][suspect.variant].limit);
+      const Submitter* who = suspect.parties.front();
+      return effort(site_, *who, limits_[who][suspect.variant]);
     };
     std::stable_sort(
         proof.suspects.begin(), proof.suspects.end(),
@@ -110,10 +123,12 @@ class Prover {
   }
 
   int kind_of(const Submitter& who, const IntendedLimit& entry) const {
-    const int ease = static_cast<int>(std::min<Count>(effort(entry.limit), 2));
-    const int cause = 3 * static_cast<int>(entry.state) + (entry.limit.tres == kMemory ? 1 : 0) +
-                      (is_forgotten(site_, entry) ? 2 : 0);
-    return (cause * 3 + static_cast<int>(severity_of(site_, who, entry))) * 3 + ease;
+    const Count cost = effort(site_, who, entry);
+    const int ease = cost == kUnlimited ? 3 : static_cast<int>(std::min<Count>(cost, 2));
+    const bool by_billing = entry.state == LimitState::InForce && entry.limit.tres == kBilling;
+    const int cause = 4 * static_cast<int>(entry.state) + (entry.limit.tres == kMemory ? 1 : 0) +
+                      (is_forgotten(site_, entry) ? 2 : 0) + (by_billing ? 3 : 0);
+    return (cause * 3 + static_cast<int>(severity_of(site_, who, entry))) * 4 + ease;
   }
 
   void examine(const Venue& venue) {
@@ -192,7 +207,7 @@ class Limits : public Property {
   }
 
   std::string bounds(const Inquiry& inquiry) const override {
-    return fmt::format("up to {} equal jobs of one user", kCopiesPerDepth * inquiry.depth);
+    return fmt::format("up to {} equal jobs", kCopiesPerDepth * inquiry.depth);
   }
 
   std::unique_ptr<Monitor> monitor(const Site& site, const Trace& trace) const override {

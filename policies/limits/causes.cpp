@@ -157,6 +157,12 @@ Cause cause_of(const Site& site, const Submitter& who, const IntendedLimit& inte
         blame("uncounted-gres", "DEM-9", site.select.type.origin, "SelectType");
         break;
       }
+      if (intended.limit.tres == kBilling) {
+        blame("untyped-billing", "LIM-5",
+              site.partitions[who.credentials.partition].billing_weights.origin,
+              "TRESBillingWeights");
+        break;
+      }
       cause.id = "untyped-request";
       cause.rules = {"DEM-10", "LIM-5"};
       break;
@@ -199,6 +205,12 @@ Wording wording_of(const Site& site, const Submitter& who, const IntendedLimit& 
                             "records no GRES for it once it runs.",
                             written)};
       }
+      if (limit.tres == kBilling) {
+        return {fmt::format("a job that names no type gets past {} on billing", key),
+                fmt::format("a weight on one type counts in the test of {} only if the request "
+                            "names the type. Any other job is billed for it once it runs.",
+                            written)};
+      }
       return {fmt::format("a job that names no type gets past {}", key),
               fmt::format("{} is tested only on requests that name the type. Any other request is "
                           "given the same devices.",
@@ -232,7 +244,7 @@ std::vector<Remedy> remedies_for(const Inquiry& inquiry, const IntendedLimit& in
   switch (intended.state) {
     case LimitState::InForce:
       if (intended.limit.tres == kMemory) return {track_memory(inquiry.site)};
-      if (is_forgotten(inquiry.site, intended)) return {};
+      if (is_forgotten(inquiry.site, intended) || intended.limit.tres == kBilling) return {};
       return with_edits({limit_all_types(inquiry, intended)});
     case LimitState::NotEnforced:
       return {enforce("limits", "every user then needs an association")};

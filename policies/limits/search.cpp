@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "encoder/job_limits.h"
+#include "policies/sharers.h"
 #include "policies/venues.h"
 #include "policies/watch.h"
 
@@ -15,7 +16,8 @@ namespace {
 constexpr Count kMostSingleJobs = 8;  // more make an array
 constexpr Minutes kShortJob = 10;
 
-// Looks for `copies` equal jobs of one user, of which the last goes over the limit.
+// Looks for `copies` equal jobs, of which the last goes over the limit. They are one user's if that
+// is enough.
 class Search {
  public:
   Search(const Inquiry& inquiry, const Suspect& suspect, Solver& solver, const Offer& offer)
@@ -26,25 +28,35 @@ class Search {
         solver_(solver),
         offer_(offer),
         most_copies_(kCopiesPerDepth * inquiry.depth),
+        sharers_(sharers(inquiry, who_, intended_.limit)),
         tries_(2 * inquiry.depth) {}
 
   void run() {
-    const EffectiveLimit& limit = intended_.limit;
-    const std::vector<Count> nodes =
-        widths(fewest_nodes(site_, who_), who_.widest, limit.tres == kNode ? limit.value + 1 : 0);
-    if (counts_jobs(limit)) {
-      if ((only_submits() || limit.value <= most_copies_) && !nodes.empty())
-        attempt(nodes.front(), limit.value + 1);
-      return;
-    }
-    for (const Count copies : widths(1, is_pooled(limit) ? most_copies_ : 1, limit.value + 1)) {
-      for (const Count width : nodes) {
-        if (attempt(width, copies)) return;
-      }
+    const Count most = is_pooled(intended_.limit) ? std::ssize(sharers_) : 1;
+    for (users_ = 1; users_ <= most; ++users_) {
+      if (attempt_all()) return;
     }
   }
 
  private:
+  // True ends the search.
+  bool attempt_all() {
+    const EffectiveLimit& limit = intended_.limit;
+    const std::vector<Count> nodes =
+        widths(fewest_nodes(site_, who_), who_.widest, limit.tres == kNode ? limit.value + 1 : 0);
+    if (counts_jobs(limit)) {
+      return nodes.empty() || (!only_submits() && limit.value > most_copies_) ||
+             attempt(nodes.front(), limit.value + 1);
+    }
+    const Count most = is_pooled(limit) ? most_copies_ / users_ : 1;
+    for (const Count each : widths(1, most, limit.value / users_ + 1)) {
+      for (const Count width : nodes) {
+        if (attempt(width, each * users_)) return true;
+      }
+    }
+    return false;
+  }
+
   bool only_submits() const { return bound_of(intended_.limit.kind) == Bound::SubmittedJobs; }
 
   Minutes time_limit() const {
@@ -84,9 +96,18 @@ class Search {
     if (is_forgotten(site_, intended_))
       solver_.require(job.amount(intended_.tres, Measure::Requested) == held(job, intended_));
     const bool stray = intended_.state == LimitState::OfOwnQos;
-    const bool uncounted = intended_.state == LimitState::InForce;
-    solver_.require(may_run(job, who_, time_limit(), stray || uncounted ? 1 : copies));
+    const bool in_force = intended_.state == LimitState::InForce;
+    const bool uncounted = in_force && *site_.select.type == SelectType::Linear;
+    solver_.require(
+        may_run(job, who_, time_limit(), stray || uncounted ? 1 : ceil_div(copies, users_)));
+    // Jobs that run are billed in full, so only the last can go over.
+    if (in_force && intended_.limit.tres == kBilling && copies > 1)
+      solver_.require(held(job, intended_) * copies - job.uncounted(intended_.tres) <=
+                      intended_.limit.value);
     if (solver_.check("limit-exceeded") != Answer::Possible) return false;
+    // A plain job can go over by a rounding error, which would show little.
+    if (in_force && intended_.limit.tres == kBilling)
+      solver_.prefer(held(job, intended_) * copies * 4 >= intended_.limit.value * 5);
     job.prefer_plain();
     if (is_pooled(intended_.limit) || bound_of(intended_.limit.kind) == Bound::JobSize)
       solver_.prefer(held(job, intended_) * copies == 2 * intended_.limit.value);
@@ -108,16 +129,22 @@ class Search {
     const Seconds pause = copies == 1 ? 0 : 2 * scheduling_cycle(site_);
     const Seconds runtime = std::max(5 * kMinute, 2 * pause);
     Trace trace{.until = pause + runtime + kMinute, .victim = "over"};
-    for (Count left = copies - 1; left > 0;) {
-      Request request = earlier;
-      if (copies > kMostSingleJobs && *site_.max_array_size > 0) {
-        request.array.resize(std::min(left, *site_.max_array_size));
-        std::iota(request.array.begin(), request.array.end(), 0);
-        request.hold = only_submits();
+    for (Count index = 0; index < users_; ++index) {
+      const Submitter& owner = sharers_[index];
+      // They take turns, and the last turn is the first user's.
+      for (Count left = (copies - 1 + index) / users_; left > 0;) {
+        Request request = earlier;
+        request.account = owner.request.account;
+        if (index > 0) request.qos = owner.request.qos;
+        if (copies > kMostSingleJobs && *site_.max_array_size > 0) {
+          request.array.resize(std::min(left, *site_.max_array_size));
+          std::iota(request.array.begin(), request.array.end(), 0);
+          request.hold = only_submits();
+        }
+        left -= std::max<Count>(static_cast<Count>(request.array.size()), 1);
+        trace.jobs.push_back({fmt::format("within-{}", trace.jobs.size() + 1), 0, owner.user,
+                              runtime, std::nullopt, std::move(request)});
       }
-      left -= std::max<Count>(static_cast<Count>(request.array.size()), 1);
-      trace.jobs.push_back({fmt::format("within-{}", trace.jobs.size() + 1), 0, who_.user, runtime,
-                            std::nullopt, std::move(request)});
     }
     trace.jobs.push_back({trace.victim, pause, who_.user, runtime, std::nullopt, last});
     return trace;
@@ -130,6 +157,8 @@ class Search {
   Solver& solver_;
   const Offer& offer_;
   Count most_copies_;
+  std::vector<Submitter> sharers_;
+  Count users_ = 1;  // how many of them submit
   int tries_;
 };
 
