@@ -36,15 +36,23 @@ std::vector<Remedy> limit_remedies(const Site& site, const Evidence& evidence) {
   const bool on_tres =
       limit.kind == LimitKind::GrpTres || limit.kind == LimitKind::MaxTresPerAccount;
   const std::string cost = fmt::format("together, the users of {} can hold more", group);
+  const auto instead = [&](const char* each, LimitKind kind, const std::string& price) -> Remedy {
+    // To write the group's value would loosen a limit that is there already.
+    const auto is_tighter = [&](const EffectiveLimit& other) {
+      return other.kind == kind && other.tres == limit.tres && other.value <= limit.value;
+    };
+    if (std::ranges::any_of(evidence.suspect.parties.front()->limits, is_tighter))
+      return {fmt::format("drop the group's limit, and keep that on each {}", each), price, {drop}};
+    return {fmt::format("limit each {} instead of the group", each),
+            price,
+            {drop, limit_edit(site, limit, kind, limit.value)}};
+  };
   if (on_jobs || (on_tres && limit.qos != kNone)) {
-    const LimitKind per_user = on_jobs ? LimitKind::MaxJobsPerUser : LimitKind::MaxTresPerUser;
-    remedies.push_back({"limit each user instead of the group",
-                        cost,
-                        {drop, limit_edit(site, limit, per_user, limit.value)}});
+    remedies.push_back(
+        instead("user", on_jobs ? LimitKind::MaxJobsPerUser : LimitKind::MaxTresPerUser, cost));
   } else if (on_tres) {
-    remedies.push_back({"limit each job instead of the group",
-                        fmt::format("many jobs of {} can hold more", group),
-                        {drop, limit_edit(site, limit, LimitKind::MaxTresPerJob, limit.value)}});
+    remedies.push_back(instead("job", LimitKind::MaxTresPerJob,
+                               fmt::format("many jobs of {} can hold more", group)));
   }
   remedies.push_back(
       {"drop the limit, and leave it to fair share or to a partition of that size", cost, {drop}});

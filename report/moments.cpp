@@ -102,9 +102,15 @@ std::vector<Moment> moments_of(const Site& site, const Trace& trace, const Timel
   std::vector<Moment> moments;
   std::map<std::string, std::size_t> open;
   std::map<JobId, std::size_t> latest;  // a job's moments keep their order
+  bool freed = false;
   for (const Moment& event : events_of(trace, timeline)) {
     const JobId job = event.jobs.front();
     if (job == victim) open.clear();
+    // In a loop, ends that starts keep apart would together show room that the victim never had.
+    if (trace.loop && (event.kind == Kind::End || !event.taken.empty())) {
+      if (freed != (event.kind == Kind::End)) open.clear();
+      freed = event.kind == Kind::End;
+    }
     const auto [found, fresh] = open.try_emplace(likeness(site, trace, timeline, event));
     if (!fresh && event.at - moments[found->second].at <= slack && latest[job] <= found->second) {
       merge(moments[found->second], event);

@@ -1,5 +1,6 @@
 """Harm that a search for one suspect at a time could miss."""
 
+import re
 import unittest
 
 from support import CommandTest
@@ -31,6 +32,20 @@ class Sweep(CommandTest):
             report = self.starvation(self.site(FOUR_NODES, accounts + "add user u,v Account=lab\n"))
             self.assertEqual({(each["id"], each["severity"]) for each in report["findings"]},
                              {(f"starvation-group-limit-{name}", "error") for name in subjects})
+
+    def test_a_limit_that_only_several_users_can_fill(self):
+        conf = FOUR_NODES.replace("n[1-4]", "n[1-12]")
+        accounts = ("modify qos normal set GrpNodes=6 MaxTRESPerUser=node=2\n"
+                    "add account one,two\nadd user a,b Account=one\nadd user c,d Account=two\n")
+        finding, = self.starvation(self.site(conf, accounts))["findings"]
+        self.assertEqual((finding["id"], finding["severity"]),
+                         ("starvation-group-limit-normal", "error"))
+        self.assertEqual({job["user"] for job in finding["trace"]["jobs"]}, set("abcd"))
+        shown = self.sverify("check", self.site(conf, accounts), "--property", "starvation",
+                             status=1).stdout
+        self.assertEqual(set(re.findall(r"\b(\d)/6", shown.split("pends")[1])), {"5", "6"})
+        self.assertIn("keep that on each user", str(finding))
+        self.assertNotIn("MaxTRESPerUser=node=6", str(finding))
 
     def test_harm_without_a_suspect_is_a_note_whose_saved_trace_shows_it(self):
         traces = self.folder()
