@@ -252,12 +252,42 @@ std::string missing_data(const Site& given) {
   return {};
 }
 
-// SUB-12, SUB-14: a job passes the top-priority test for one partition, and starts in another.
-bool may_borrow_priority(const Inquiry& inquiry) {
+// SUB-14: whether a job that names several partitions can pass, or be passed, as no other can.
+bool several_partitions_matter(const Inquiry& inquiry, Horizon horizon) {
   const Site& site = inquiry.site;
-  return inquiry.workload.interactive && !*site.scheduler.defer && site.partitions.size() > 1 &&
-         (*site.priority.weight_partition > 0 || !site.priority.weight_tres->empty() ||
-          has(site.release, Behaviour::TopPriorityRespectsOrder));
+  if (site.partitions.size() < 2) return false;
+  // Backfill keeps it nodes in the first, though it could start sooner in another.
+  if (horizon == Horizon::Once && site.scheduler.backfills() && *site.scheduler.bf_one_resv_per_job)
+    return true;
+  if (!inquiry.workload.interactive || *site.scheduler.defer) return false;
+  // SUB-12: it passes the top-priority test for one partition, and starts in another. Or one of
+  // them gives it a limit as its reason, and the test overlooks it in all.
+  return *site.priority.weight_partition > 0 || !site.priority.weight_tres->empty() ||
+         has(site.release, Behaviour::TopPriorityRespectsOrder) || *site.enforce.limits ||
+         *site.enforce.partition_limits != EnforcePartLimits::All;
+}
+
+// SEL-10: backfill plans each count of `-C a*2` as if it were the whole job, and so may plan none.
+bool may_count_features(const Site& site, const std::vector<const Submitter*>& lanes) {
+  const auto has_features = [&](NodeClassId id) {
+    return !site.node_classes[id].features->empty();
+  };
+  return site.scheduler.backfills() && std::ranges::any_of(lanes, [&](const Submitter* who) {
+           return who->widest > 1 &&
+                  std::ranges::any_of(*site.partitions[who->credentials.partition].classes,
+                                      has_features);
+         });
+}
+
+// SUB-8, BF-16: a job over MaxTime is accepted, and its --time-min lets backfill start it. The main
+// pass leaves it out, and so holds no nodes back for it.
+bool may_exceed_max_time(const Inquiry& inquiry, const std::vector<const Submitter*>& lanes) {
+  const Site& site = inquiry.site;
+  return *site.enforce.partition_limits == EnforcePartLimits::No && site.scheduler.backfills() &&
+         std::ranges::any_of(lanes, [&](const Submitter* who) {
+           const Minutes max_time = *site.partitions[who->credentials.partition].max_time;
+           return *who->longest == max_time && max_time < inquiry.workload.max_time;
+         });
 }
 
 bool suspends(const Inquiry& inquiry, const std::vector<const Submitter*>& lanes) {
@@ -345,8 +375,15 @@ Proof prove_no_overtaking(const Inquiry& inquiry, Solver& solver, Horizon horizo
   // A job that must rank above the victim is no rival, unless its user lowers it (PRI-10).
   if (std::ranges::adjacent_find(kinds, rank_differently) != kinds.end())
     proof.assumptions.emplace_back("no-nice: nobody changes a job's priority by hand");
-  if (may_borrow_priority(inquiry))
-    proof.assumptions.emplace_back("one-partition: an srun or salloc names one partition");
+  if (several_partitions_matter(inquiry, horizon))
+    proof.assumptions.emplace_back("one-partition: a job names one partition");
+  if (may_count_features(inquiry.site, prover.lanes()))
+    proof.assumptions.emplace_back(
+        "no-feature-counts: the victim's --constraint gives no node count, as in a*2");
+  if (may_exceed_max_time(inquiry, prover.lanes()))
+    proof.assumptions.emplace_back(
+        "within-max-time: the victim does not ask for more than MaxTime, with a shorter "
+        "--time-min");
   proof.missing = missing_data(inquiry.given);
   if (prover.lanes().empty()) proof.not_applicable = "no partition takes jobs from ordinary users";
   if (suspends(inquiry, prover.lanes()))

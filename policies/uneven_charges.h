@@ -7,7 +7,8 @@
 namespace sverify {
 
 // LIM-5: a job is tested against its limits on the nodes that Slurm chose, and on no others. Where
-// nodes differ it can so fail a limit that it would pass elsewhere, and then gets no reservation.
+// nodes differ, or their number is open, it can so fail a limit that it would pass elsewhere, and
+// then gets no reservation.
 class UnevenCharges {
  public:
   explicit UnevenCharges(const Site& site) : site_(site) {}

@@ -119,6 +119,28 @@ class Overtaking(ProofTest):
         self.assertNotIn("same-charge", self.assumptions("starvation", LINEAR + nodes,
                                                          accounts.replace("cpu=4", "cpu=12")))
 
+    def test_a_limit_that_a_job_breaks_once_it_is_spread(self):
+        nodes = DATABASE + DEFER + "DefMemPerCPU=1000\nNodeName=n[1-2] CPUs=4 RealMemory=16000\n"
+        conf = CORES.replace("CR_Core", "CR_Core_Memory") + nodes + ONE
+        accounts = "modify qos normal set MaxTRESPerJob=mem=8000 Flags=DenyOnLimit\n" + users()
+        rivals = [(130 * turn, "u1", 380, f"-t 7 -w n{turn % 2 + 1}") for turn in range(8)]
+        spread = [(140, "u2", 60, "-n4 --mem=6000 -t 5")]
+        self.assertEqual(self.starts(conf, accounts, spread), [140])
+        self.assertIsNone(self.starts(conf, accounts, rivals + spread)[-1])
+        self.assertIn("same-charge", self.assumptions("starvation", conf, accounts))
+        for fixed in ("MaxNodes=1", "OverSubscribe=EXCLUSIVE"):
+            self.assertNotIn("same-charge", self.assumptions(
+                "starvation", conf.replace("Default=", fixed + " Default="), accounts))
+
+    def test_a_job_that_only_its_time_min_gets_under_max_time(self):
+        conf = LINEAR + DEFER + TWO_NODES + ONE
+        lax = conf.replace("Limits=ALL", "Limits=NO")
+        wide = [(140, "u2", 60, "-N2 -t 60 --time-min 5")]
+        self.assertIsNotNone(self.starts(lax, None, wide)[0])
+        self.assertIsNone(self.starts(lax, None, stream("-t 5") + wide)[-1])
+        self.assertIn("within-max-time", self.assumptions("starvation", lax))
+        self.assertNotIn("within-max-time", self.assumptions("starvation", conf))
+
     def test_a_higher_job_that_is_lowered_by_hand(self):
         conf = (LINEAR + DATABASE + BY_AGE + TWO_NODES + ONE
                 + "PriorityWeightQOS=10000\nSchedulerParameters=defer,bf_window=10\n")
@@ -134,6 +156,28 @@ class Overtaking(ProofTest):
             "NodeName=m CPUs=1\nPartitionName=b Nodes=m PriorityJobFactor=10 MaxTime=30\n")
         self.assertIn("one-partition", self.assumptions("starvation", conf))
         self.assertNotIn("one-partition", self.assumptions("starvation", conf + DEFER))
+
+    OTHER = "NodeName=m[1-2] CPUs=1\nPartitionName=b Nodes=m[1-2] MaxTime=30"
+    APART = TWO_NODES + ONE.replace("ALL", "n[1-2]") + OTHER
+
+    def test_a_job_with_one_reservation_for_two_partitions(self):
+        conf = LINEAR + self.APART + "\nSchedulerParameters=defer,bf_one_resv_per_job\n"
+        jobs = [(0, "u1", 1700, "-N2 -t 30"), (0, "u1", 290, "-p b -t 5"),
+                (10, "u2", 60, "-p a,b -N2 -t 5"), (70, "u3", 1100, "-p b -t 20")]
+        self.assertGreater(self.starts(conf, None, jobs, until=1500)[2], 1100)
+        self.assertIn("one-partition", self.assumptions("inversion", conf))
+        self.assertNotIn("one-partition", self.assumptions("starvation", conf))
+
+    def test_an_salloc_passes_a_job_that_another_partition_holds_on_a_limit(self):
+        conf = LINEAR + DATABASE + BY_AGE + self.APART + " QOS=small\n"
+        accounts = "add qos small MaxTRESPerJob=cpu=1\n" + users()
+        self.assertIn("one-partition", self.assumptions("starvation", conf, accounts))
+        self.assertNotIn("one-partition", self.assumptions("starvation", conf + DEFER, accounts))
+
+    def test_a_job_that_counts_features(self):
+        conf = CORES + DEFER + ONE + "NodeName=n[1-4] CPUs=4"
+        self.assertIn("no-feature-counts", self.assumptions("starvation", conf + " Feature=a\n"))
+        self.assertNotIn("no-feature-counts", self.assumptions("starvation", conf + "\n"))
 
     def test_a_weight_that_keeps_a_job_below_the_threshold(self):
         conf = (LINEAR + BY_AGE + TWO_NODES + ONE + "PriorityMaxAge=2\nPriorityCalcPeriod=1\n"
@@ -249,6 +293,43 @@ class Holding(ProofTest):
         self.assertEqual(self.verdict(terms, conf.replace(" State=DOWN", "")), "violated")
 
 
+class TypedGpus(ProofTest):
+    CONF = (CORES + DATABASE + "GresTypes=gpu\nAccountingStorageTRES=gres/gpu,gres/gpu:a100\n"
+            "NodeName=n[1-4] CPUs=8 Gres=gpu:a100:4\n" + ONE)
+
+    def finding(self, conf, accounts):
+        finding, = self.report("limits", conf, accounts)["findings"]
+        return (finding["cause"], finding["severity"],
+                len({job["user"] for job in finding["trace"]["jobs"]}))
+
+    def test_a_job_that_names_no_type_is_billed_only_once_it_runs(self):
+        conf = self.CONF.replace("Default=", "TRESBillingWeights=CPU=1,GRES/gpu:a100=30 Default=")
+        accounts = "modify qos normal set MaxTRESPerUser=billing=70\n" + users()
+        jobs = [(0, "u1", 200, "--gres=gpu:4"), (0, "u2", 200, "--gres=gpu:a100:4"),
+                (20, "u1", 60, "-t 5")]
+        self.assertEqual(self.starts(conf, accounts, jobs), [0, None, 200])
+        for limit in ("MaxTRESPerUser=billing=70", "MaxTRESPerJob=billing=70",
+                      "GrpTRES=billing=200 MaxTRESPerJob=node=1"):
+            with self.subTest(limit):
+                self.assertEqual(self.finding(conf, f"modify qos normal set {limit}\n" + users()),
+                                 ("untyped-billing", "error", 1))
+        self.assertEqual(self.verdict("limits", conf.replace("gpu:a100=", "gpu="), accounts),
+                         "proved")
+
+    def test_it_takes_several_users_to_get_past_a_shared_limit(self):
+        accounts = ("modify qos normal set GrpTRES=gres/gpu:a100=8 MaxTRESPerUser=gres/gpu=4\n"
+                    + users())
+        self.assertEqual(self.finding(self.CONF, accounts), ("untyped-request", "error", 3))
+
+    def test_the_qos_in_which_one_user_is_enough_comes_first(self):
+        capped = [f"q{number}" for number in range(1, 6)]
+        accounts = ("modify qos normal set MaxTRESPerUser=gres/gpu=1\nadd qos wide\n"
+                    + "".join(f"add qos {name} MaxTRESPerUser=gres/gpu=2 MaxWall={name[1]}0\n"
+                              for name in capped)
+                    + users(*capped, "wide") + "modify account lab set GrpTRES=gres/gpu:a100=12\n")
+        self.assertEqual(self.finding(self.CONF, accounts), ("untyped-request", "error", 1))
+
+
 class PreemptedOnlyBy(ProofTest):
     def test_the_row_of_a_suspending_job_overlaps_any_other(self):
         conf = (CORES + BY_QOS.replace("CANCEL", "SUSPEND,GANG") + "NodeName=n1 CPUs=4\n"
@@ -313,6 +394,17 @@ class SingleJobs(ProofTest):
         asked = [int(re.search(r"shard:?(\d*)", job["sbatch"])[1] or 1)
                  for job in finding["trace"]["jobs"]]
         self.assertTrue(max(asked) <= 4 < sum(asked), asked)
+
+    def test_tasks_and_features_that_need_more_nodes_than_the_job_may_have(self):
+        conf = CORES + DATABASE + ("NodeName=n[1-4] CPUs=16 Feature=a\n" + ONE
+                                   + "PartitionName=b Nodes=ALL MaxNodes=2\n")
+        accounts = "add qos two MaxTRESPerJob=node=2\n" + users("two")
+        for need in ("-n12 --ntasks-per-node=4", "-C a*3"):
+            jobs = [(0, "u1", 10, f"{need} {bound}")
+                    for bound in ("-N2", "-N1-2", "-p b", "-q two", "-N2-3", "")]
+            with self.subTest(need):
+                self.assertEqual([job["accepted"] for job in self.fates(conf, accounts, jobs)],
+                                 [False] * 4 + [True] * 2)
 
     def test_usage_factor_scales_only_running_jobs(self):
         conf = CORES + DATABASE + "NodeName=n1 CPUs=16\n" + ONE.replace("30", "600")
