@@ -213,9 +213,9 @@ NameList gres_list(const NodeClass& node) {
   return items;
 }
 
-std::string node_line(const Site& site, const NodeClass& node) {
+std::string node_line(const NodeClass& node, const std::string& names) {
   Words words(Scope::Node);
-  words.add("NodeName", hostlist_of(site, node.nodes));
+  words.add("NodeName", names);
   words.number("CPUs", *node.cpus);
   if (node.sockets != *node.cpus || node.cores_per_socket * node.threads_per_core > 1) {
     words.add("Sockets", std::to_string(node.sockets));
@@ -237,6 +237,21 @@ std::string node_line(const Site& site, const NodeClass& node) {
     words.add("Reason", "unavailable");
   }
   return words.text();
+}
+
+// SEL-9: the lines and their order can decide where a job runs, so the site's own are kept.
+std::string node_lines(const Site& site) {
+  std::map<std::pair<int, std::string>, NodeClass> lines;
+  for (const NodeClass& node : site.node_classes) {
+    if (node.nodes.empty()) continue;
+    const auto [line, is_new] =
+        lines.try_emplace({node.origin ? node.origin->line : 0, node_line(node, "")}, node);
+    std::vector<NodeId>& nodes = line->second.nodes;
+    if (!is_new) nodes.insert(nodes.end(), node.nodes.begin(), node.nodes.end());
+  }
+  std::string text;
+  for (const auto& [key, node] : lines) text += node_line(node, hostlist_of(site, node.nodes));
+  return text;
 }
 
 void add_sharing(const Site& site, const Partition& partition, Words& words) {
@@ -321,9 +336,7 @@ std::string value_text(std::string_view value) {
 std::string write_slurm_conf(const Site& site) {
   std::string text =
       fmt::format("{}{}\n{}\n", kReleaseComment, to_string(site.release), global_lines(site));
-  for (const NodeClass& node : site.node_classes) {
-    if (!node.nodes.empty()) text += node_line(site, node);
-  }
+  text += node_lines(site);
   for (const Partition& partition : site.partitions) text += partition_line(site, partition);
   return text;
 }

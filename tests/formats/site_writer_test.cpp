@@ -254,6 +254,14 @@ TEST_CASE("a case holds the edited model, and nothing of the site's plumbing") {
              Contains("the site's own files"));
 }
 
+TEST_CASE("a case keeps the site's node lines, in their order") {
+  const std::string lines = "NodeName=x[3-4] CPUs=2\nNodeName=x[1-2] CPUs=4\n";
+  const Site site = site_of(kCluster + lines + "PartitionName=odd Nodes=x1,x3\n");
+  const Scratch scratch;
+  write_case(scratch.path, site, {});
+  CHECK_THAT(text_of(read_site(scratch.path)), Contains(lines));
+}
+
 TEST_CASE("a case has the accounts and users that its reservations name") {
   const Site site =
       site_of({{"slurm.conf", kHeader + kCluster + "AccountingStorageEnforce=associations\n"},
