@@ -1,21 +1,25 @@
 """What `why` and `fit` cost on a large cluster.
 
-    python3 bench/live.py [--sverify PROGRAM] [--nodes N] [--jobs N] [--keep FOLDER]
+    python3 bench/live.py [--sverify PROGRAM] [--nodes N] [--jobs N] [--indent N] [--keep FOLDER]
 
 Makes up what Slurm's commands would print, and has `sverify snapshot` save it through stand-ins
 for those commands. The snapshot and the unabridged output are then asked about: as printed, with
--o, and scontrol's in one file. Times are CPU seconds, the least of three runs.
+-o, scontrol's in one file, and with jobs and nodes as the --json of 26.05.
+Times are CPU seconds, the least of three runs.
 """
 
 import argparse
+import json
 import os
 import random
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLE = ROOT / "tests" / "samples" / "22.05"
@@ -139,6 +143,52 @@ NumTasks={job.width} CPUs/Task={job.cpus} ReqB:S:C:T=0:0:*:*
 """
 
 
+def number(value: int) -> dict[str, object]:
+    return {"set": True, "infinite": False, "number": value}
+
+
+def unix_time(offset: int) -> dict[str, object]:
+    return number(int(NOW.replace(tzinfo=UTC).timestamp()) + offset)
+
+
+def node_json(node: Node) -> dict[str, object]:
+    return {"name": node.name, "cpus": CPUS, "cores": CPUS // 2, "real_memory": MEMORY,
+            "alloc_cpus": node.cpus, "alloc_memory": node.memory, "state": ["MIXED"],
+            "gres": f"gpu:a100:{GPUS}" * node.has_gpus,
+            "gres_used": f"gpu:a100:{node.gpus}(IDX:N/A)" * node.has_gpus,
+            "partitions": ["gpu" if node.has_gpus else "cpu"],
+            "tres": tres(CPUS, MEMORY, GPUS * node.has_gpus),
+            "tres_used": tres(node.cpus, node.memory, node.gpus)}
+
+
+def job_json(job: Job) -> dict[str, object]:
+    cpus, runs = job.cpus * job.width, bool(job.nodes)
+    charge = f"{tres(cpus, cpus * 2000, job.gpus * job.width)},node={job.width},billing={cpus}"
+    return {"job_id": job.id, "name": f"run {job.id}", "user_name": f"u{job.user}",
+            "account": f"a{job.user % ACCOUNTS}", "qos": "normal", "partition": job.partition,
+            "priority": number(priority(job)), "time_limit": number(job.hours * 60),
+            "job_state": ["RUNNING" if runs else "PENDING"],
+            "state_reason": "None" if runs else "Priority",
+            **dict.fromkeys(("submit_time", "eligible_time", "accrue_time",
+                             "last_sched_evaluation"), unix_time(-job.age)),
+            "start_time": unix_time(-job.age) if runs else number(0),
+            "end_time": unix_time(job.hours * 3600 - job.age) if runs else number(0),
+            "nodes": ",".join(node.name for node in job.nodes), "node_count": number(job.width),
+            "max_nodes": number(job.width), "cpus": number(cpus), "tasks": number(job.width),
+            "cpus_per_task": number(job.cpus), "minimum_cpus_per_node": number(job.cpus),
+            "memory_per_cpu": number(2000), "tres_req_str": charge, "tres_alloc_str": charge * runs,
+            "tres_per_node": f"gres/gpu:{job.gpus}" if job.gpus else ""}
+
+
+def as_json(kind: str, entries: Iterable[dict[str, object]], indent: int | None) -> str:
+    """Each entry has all the other fields of the sample's plainest one."""
+    path = SAMPLE.parent / "26.05" / f"scontrol-show-{kind}.json"
+    document: dict[str, Any] = json.loads(path.read_text())
+    plain = next(entry for entry in document[kind + "s"] if kind == "node" or entry["job_id"] == 16)
+    document[kind + "s"] = [plain | entry for entry in entries]
+    return json.dumps(document, indent=indent, separators=(",", ": " if indent else ":"))
+
+
 def make_jobs(nodes: list[Node], count: int) -> list[Job]:
     """Jobs run wherever they fit, and the rest wait."""
     chance = random.Random(1)
@@ -173,7 +223,8 @@ def partition_text(name: str, nodes: list[Node]) -> str:
             f"   State=UP TotalCPUs={CPUS * len(nodes)} TotalNodes={len(nodes)}\n\n")
 
 
-def make_output(node_count: int, job_count: int) -> tuple[dict[str, str], list[Job]]:
+def make_output(node_count: int, job_count: int,
+                indent: int | None) -> tuple[dict[str, str], list[Job]]:
     plain = [Node(f"c{index + 1}", False) for index in range(node_count * 4 // 5)]
     gpu = [Node(f"g{index + 1}", True) for index in range(node_count - len(plain))]
     jobs = make_jobs(plain + gpu, job_count)
@@ -187,6 +238,8 @@ def make_output(node_count: int, job_count: int) -> tuple[dict[str, str], list[J
         "scontrol-show-node": "".join(map(node_text, plain + gpu)),
         "scontrol-show-partition": partition_text("cpu", plain) + partition_text("gpu", gpu),
         "scontrol-show-job": "".join(map(job_text, jobs)),
+        "node.json": as_json("node", map(node_json, plain + gpu), indent),
+        "job.json": as_json("job", map(job_json, jobs), indent),
         "scontrol-show-reservation": "No reservations in the system\n",
         "scontrol-show-licenses": "LicenseName=matlab\n    Total=2 Used=0 Free=2 Reserved=0\n",
         "sacctmgr-show-qos": "Name|Priority|MaxTRESPU\nnormal|10|cpu=8000\n",
@@ -214,15 +267,19 @@ def measure(*command: object, path: str = os.environ["PATH"], runs: int = 3) -> 
     return min(once() for _ in range(runs))
 
 
-def run(program: Path, folder: Path, node_count: int, job_count: int) -> float:
+def run(program: Path, folder: Path, node_count: int, job_count: int, indent: int | None) -> float:
     """Gives the time of the slowest answer."""
-    files, waiting = make_output(node_count, job_count)
-    for name in ("raw", "one-line", "bin"):
+    files, waiting = make_output(node_count, job_count, indent)
+    for name in ("raw", "one-line", "json", "bin"):
         (folder / name).mkdir(parents=True)
+    for name in ("node.json", "job.json"):
+        (folder / "json" / f"scontrol-show-{name}").write_text(files.pop(name))
     for name, text in files.items():
         (folder / "raw" / f"{name}.txt").write_text(text)
         if name in ("scontrol-show-node", "scontrol-show-job"):
             text = "".join(" ".join(record.split()) + "\n" for record in text.split("\n\n"))
+        else:
+            (folder / "json" / f"{name}.txt").write_text(text)
         (folder / "one-line" / f"{name}.txt").write_text(text)
     (folder / "pasted").write_text(
         "".join(text for name, text in files.items() if name.startswith("scontrol")))
@@ -235,7 +292,7 @@ def run(program: Path, folder: Path, node_count: int, job_count: int) -> float:
     print(f"{'snapshot':44}{seconds:6.2f}")
 
     slowest = 0.0
-    for site in (folder / "saved", folder / "raw", folder / "one-line", folder / "pasted"):
+    for site in (folder / name for name in ("saved", "raw", "one-line", "pasted", "json")):
         questions: dict[str, list[object]] = {
             "why, first in the queue": ["why", waiting[0].id, site],
             "why, in the middle": ["why", waiting[len(waiting) // 2].id, site],
@@ -256,11 +313,12 @@ def main() -> int:
     parser.add_argument("--sverify", type=Path, default=ROOT / "build" / "sverify")
     parser.add_argument("--nodes", type=int, default=10_000)
     parser.add_argument("--jobs", type=int, default=50_000)
+    parser.add_argument("--indent", type=int, help="of the JSON; default: all on one line")
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the files")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).resolve()
-        slowest = run(options.sverify, folder, options.nodes, options.jobs)
+        slowest = run(options.sverify, folder, options.nodes, options.jobs, options.indent)
     print(f"slowest answer: {slowest:.2f} s, against a target of {TARGET} s")
     return int(slowest >= TARGET)
 

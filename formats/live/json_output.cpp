@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <span>
 
 #include "formats/conf/case_files.h"
 #include "formats/live/job_listing.h"
+#include "formats/live/json_view.h"
 #include "formats/live/words.h"
 #include "formats/strings.h"
 #include "model/diagnostic.h"
@@ -16,9 +16,7 @@
 namespace sverify::live {
 namespace {
 
-using Json = nlohmann::json;
-
-constexpr int kDeepest = 32;
+using Json = JsonObject;
 
 // Other than as text, a zero stands for unset.
 enum class As { Text, Count, Moment, Minutes };
@@ -59,7 +57,7 @@ constexpr Field kNodeFields[] = {
     {"CPUTot", "cpus"}, {"AvailableFeatures", "features"}, {"Gres", "gres"},
     {"GresUsed", "gres_used"}, {"Version", "version|slurmd_version"}, {"RealMemory", "real_memory"},
     {"AllocMem", "alloc_memory"}, {"Sockets", "sockets"}, {"Boards", "boards"},
-    {"CoreSpecCount", "specialized_cores", As::Count},
+    {"CoreSpecCount", "specialized_cores", As::Count}, {"CPUSpecList", "specialized_cpus"},
     {"MemSpecLimit", "specialized_memory", As::Count}, {"ThreadsPerCore", "threads"},
     {"TmpDisk", "temporary_disk"}, {"Weight", "weight"}, {"Owner", "owner"},
     {"Partitions", "partitions"}, {"CfgTRES", "tres"}, {"AllocTRES", "tres_used"}};
@@ -108,36 +106,41 @@ std::string_view document_in(std::string_view text) {
   return last == std::string_view::npos ? text : text.substr(0, last + 1);
 }
 
-const Json* at_path(const Json& entry, std::string_view path) {
-  const Json* value = &entry;
-  for (const std::string_view step : split(path, '/')) {
-    const auto found = value->find(std::string(step));
-    if (found == value->end()) return nullptr;
-    value = &*found;
-  }
-  return value;
-}
-
 // Since 23.02 a number is {"set", "infinite", "number"}.
-std::string text_of(const Json& value) {
-  if (value.is_string()) return value;
-  if (value.is_boolean()) return value ? "1" : "0";
-  if (value.is_number()) return value.dump();
+std::string text_of(JsonView value) {
+  if (value.is_string()) return value.string();
   if (value.is_object()) {
-    if (value.value("infinite", false)) return "UNLIMITED";
-    return value.value("set", false) ? text_of(value.at("number")) : "";
+    bool is_set = false;
+    bool is_infinite = false;
+    JsonView number;
+    for (JsonItems members(value); members.next();) {
+      is_set |= members.key == "set" && members.value.raw == "true";
+      is_infinite |= members.key == "infinite" && members.value.raw == "true";
+      if (members.key == "number") number = members.value;
+    }
+    return is_infinite ? "UNLIMITED" : is_set ? text_of(number) : "";
   }
+  if (value.raw == "true" || value.raw == "false") return value.raw == "true" ? "1" : "0";
+  if (!value.is_array()) return value.raw == "null" ? "" : std::string(value.raw);
   std::string list;
-  for (const Json& item : value) list += (list.empty() ? "" : ",") + text_of(item);
+  for (JsonItems items(value); items.next();)
+    list += (list.empty() ? "" : ",") + text_of(items.value);
   return list;
 }
 
 std::string text_at(const Json& entry, std::string_view paths) {
-  for (const std::string_view path : split(paths, '|')) {
-    const Json* value = at_path(entry, path);
-    if (std::string text = value == nullptr ? "" : text_of(*value); !text.empty()) return text;
+  for (; !paths.empty(); paths = after(paths, '|')) {
+    std::string text = text_of(entry.at(paths.substr(0, paths.find('|'))));
+    if (!text.empty()) return text;
   }
   return {};
+}
+
+// JSON has Unix times, and the text the cluster's own. `latest` is of the same moment as the clock.
+Seconds zone_of(Seconds wall_clock, Seconds latest) {
+  constexpr Seconds kZoneStep = 15 * kMinute;
+  if (std::abs(wall_clock - latest) > 15 * kHour) return 0;
+  return std::llround(static_cast<double>(wall_clock - latest) / kZoneStep) * kZoneStep;
 }
 
 std::string upper(std::string text) {
@@ -147,28 +150,25 @@ std::string upper(std::string text) {
 
 class Translator {
  public:
-  Translator(const Json& document, Seconds wall_clock) {
-    Seconds latest = number_in(text_at(document, "last_update")).value_or(0);
-    const Json* jobs = at_path(document, "jobs");
-    for (std::size_t index = 0; jobs != nullptr && index < jobs->size(); ++index) {
-      for (const char* key : {"last_sched_evaluation", "submit_time"})
-        latest = std::max(latest, number_in(text_at(jobs->at(index), key)).value_or(0));
+  explicit Translator(Seconds zone) : zone_(zone) {
+    for (const Field& field : kJobFields) {
+      std::size_t key = 0;
+      while (key_name(static_cast<JobKey>(key)) != field.key) ++key;
+      job_keys_.push_back(key);
     }
-    constexpr Seconds kZoneStep = 15 * kMinute;
-    if (std::abs(wall_clock - latest) <= 15 * kHour)
-      zone_ = std::llround(static_cast<double>(wall_clock - latest) / kZoneStep) * kZoneStep;
   }
 
   void add(const Json& entry, JsonKind kind) {
     if (kind == JsonKind::Jobs) return add_job(entry);
     if (kind == JsonKind::Nodes) add_node(entry);
     if (kind == JsonKind::Partitions) add_partition(entry);
-    if (kind == JsonKind::Reservations) add_fields(entry, kReservationFields);
+    if (kind == JsonKind::Reservations) add_reservation(entry);
     if (kind == JsonKind::Licenses) add_fields(entry, kLicenseFields);
     text += '\n';
   }
 
   std::string text;
+  Seconds latest = 0;  // of the times in the past that jobs show
 
  private:
   std::string value_of(const Json& entry, const Field& field) const {
@@ -204,6 +204,15 @@ class Translator {
     add_pair("Reason", text_at(node, "reason"));
   }
 
+  void add_reservation(const Json& reservation) {
+    add_fields(reservation, kReservationFields);
+    Json part;
+    for (JsonItems parts(reservation.at("core_specializations")); parts.next(part);) {
+      add_pair("NodeName", text_at(part, "node"));
+      add_pair("CoreIDs", text_at(part, "core"));
+    }
+  }
+
   void add_partition(const Json& partition) {
     add_fields(partition, kPartitionFields);
     const std::string flags = text_at(partition, "flags");
@@ -234,11 +243,10 @@ class Translator {
   void add_job(const Json& entry) {
     std::array<std::string, static_cast<std::size_t>(JobKey::End)> values;
     const auto value = [&](JobKey key) -> std::string& { return values[static_cast<int>(key)]; };
-    for (const Field& field : kJobFields) {
-      for (std::size_t key = 0; key < values.size(); ++key) {
-        if (key_name(static_cast<JobKey>(key)) == field.key) values[key] = value_of(entry, field);
-      }
-    }
+    for (std::size_t index = 0; index < job_keys_.size(); ++index)
+      values[job_keys_[index]] = value_of(entry, kJobFields[index]);
+    for (const char* key : {"last_sched_evaluation", "submit_time"})
+      latest = std::max(latest, number_in(text_at(entry, key)).value_or(0));
     std::string& state = value(JobKey::JobState);
     state = holds(state, "COMPLETING") ? "COMPLETING" : std::string(before(state, ","));
     if (value(JobKey::ArrayJobId).empty()) value(JobKey::ArrayTaskId).clear();
@@ -255,13 +263,42 @@ class Translator {
     write_job(job, text);
   }
 
-  Seconds zone_ = 0;
+  Seconds zone_;
+  std::vector<std::size_t> job_keys_;  // as kJobFields
 };
+
+// With the time of the document's last update in `latest` too.
+Translator translated(std::string_view document, JsonKind kind, Seconds zone) {
+  Translator translator(zone);
+  bool has_list = false;
+  Json entry;
+  JsonItems members(JsonView{document});
+  while (members.next_key()) {
+    if (members.key == kLists[static_cast<int>(kind)].first) {
+      has_list = true;
+      JsonItems entries = members.enter();
+      while (entries.next(entry)) translator.add(entry, kind);
+      members.leave(entries);
+      continue;
+    }
+    members.take_value();
+    if (members.key == "last_update")
+      translator.latest =
+          std::max(translator.latest, number_in(text_of(members.value)).value_or(0));
+  }
+  if (!has_list) throw BadJson{"its list is missing"};
+  if (!trim(members.rest()).empty()) throw BadJson{"more text follows it"};
+  return translator;
+}
 
 }  // namespace
 
 std::optional<JsonKind> json_kind(const TextFile& file) {
   const std::string_view document = document_in(file.bytes);
+  // A queue can be hundreds of megabytes, and its first job is enough to tell it by.
+  constexpr std::size_t kOpening = 1 << 16;
+  const std::string_view opening = document.substr(0, kOpening);
+  if (holds(opening, kLists[0].second) && holds(opening, "\"jobs\"")) return JsonKind::Jobs;
   if (holds(document, "\"last_backfill\"")) return JsonKind::Jobs;  // also of an empty queue
   for (std::size_t kind = 0; kind < std::size(kLists); ++kind) {
     const auto& [list, mark] = kLists[kind];
@@ -278,17 +315,23 @@ TextFile json_as_text(const TextFile& file, JsonKind kind, Seconds wall_clock) {
                       "save the whole output again, or save the text form");
   };
   try {
-    const Json document = Json::parse(document_in(file.bytes), [&](int depth, auto, Json&) {
-      if (depth > kDeepest) throw refuse("it is nested too deeply");
-      return true;
-    });
-    Translator translator(document, wall_clock);
-    for (const Json& entry : document.at(kLists[static_cast<int>(kind)].first))
-      translator.add(entry, kind);
+    const std::string_view document = document_in(file.bytes);
+    // The zone is known only at the end, and a first guess spares a large queue a second reading.
+    constexpr std::size_t kTail = 4096;
+    const std::string_view tail =
+        document.substr(document.size() - std::min(document.size(), kTail));
+    const std::string_view update =
+        tail.substr(std::min(tail.find("\"last_update\""), tail.size()));
+    const std::string_view digits =
+        update.substr(std::min(update.find_first_of("123456789"), update.size()));
+    const Seconds guess = zone_of(wall_clock, number_in(before(digits, ",} \r\n")).value_or(0));
+    Translator translator = translated(document, kind, guess);
+    if (const Seconds zone = zone_of(wall_clock, translator.latest); zone != guess)
+      translator = translated(document, kind, zone);
     if (translator.text.empty() && kind == JsonKind::Jobs) translator.text = kNoJobs;
     return {file.path, file.name, std::move(translator.text)};
-  } catch (const Json::exception& error) {
-    throw refuse(before(after(error.what(), ' '), ";"));
+  } catch (const BadJson& error) {
+    throw refuse(error.cause);
   }
 }
 
