@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <cctype>
 #include <deque>
 
 #include "formats/accounting/keys.h"
 #include "formats/conf/keys.h"
 #include "formats/conf/scontrol_records.h"
 #include "formats/live/records.h"
+#include "formats/live/slurm_words.h"
 #include "formats/strings.h"
 
 namespace sverify::live {
@@ -23,17 +23,33 @@ bool is_among(std::string_view word, std::string_view words) {
   return false;
 }
 
-// A setting that is left out of the model holds whatever the site wrote, a path or a name.
+// Slurm keeps such a list as it was written, with any option that it does not know.
+std::string renamed_options(conf::Scope scope, std::string_view list, Aliases& aliases) {
+  std::string text;
+  for (const std::string_view option : split(list, ',')) {
+    const std::string_view name = before(option, "=:");
+    const bool is_plain =
+        conf::find_key(scope, trim(name)) != nullptr &&
+        option.find_first_not_of("0123456789=:.- ", name.size()) == std::string_view::npos;
+    if (!text.empty()) text += ',';
+    text += is_plain ? option : std::string_view(aliases.of(Kind::Text, option));
+  }
+  return text;
+}
+
+// A plugin, or a setting that is left out of the model, holds whatever the site wrote.
 std::string renamed(const conf::Key* key, std::string_view name, std::string_view value,
                     Aliases* aliases) {
   if (aliases == nullptr || conf::is_unset(value) || value == "ALL") return std::string(value);
-  const bool is_opaque =
-      key != nullptr && key->use != conf::Use::Modelled && !Aliases::holds_names(name) &&
-      (key->type == conf::Type::Text || key->type == conf::Type::Hosts) && value != "lua" &&
-      !is_among(name,
-                "DependencyParameters MCSPlugin PrologFlags SlurmctldParameters "
-                "SlurmdParameters SuspendTime TopologyParam TopologyPlugin");
-  return is_opaque ? aliases->of(Kind::Text, value) : aliases->in_value(name, value);
+  if (key == nullptr || Aliases::holds_names(name)) return aliases->in_value(name, value);
+  if (is_among(name, "SchedulerParameters PreemptParameters"))
+    return renamed_options(conf::scope_opened_by(name), value, *aliases);
+  const bool is_free =
+      name.ends_with("Type") ||
+      (key->use != conf::Use::Modelled && !is_among(name, "PrologFlags SuspendTime") &&
+       (key->type == conf::Type::Text || key->type == conf::Type::Hosts));
+  return is_free && !is_slurms_value(value) ? aliases->of(Kind::Text, value)
+                                            : aliases->in_value(name, value);
 }
 
 const conf::Key* effective_key(conf::Scope scope, std::string_view name) {
@@ -56,7 +72,7 @@ constexpr RecordKind kRecordKinds[] = {
     {"PartitionName", conf::Scope::Partition, "TotalCPUs TotalNodes JobDefaults TRES", ""},
     {"ReservationName", std::nullopt,
      "StartTime EndTime Duration Nodes NodeCnt CoreCnt Features PartitionName Flags TRES Users "
-     "Groups Accounts Licenses State CoreIDs",
+     "Groups Accounts Licenses State NodeName CoreIDs",
      "No reservations in the system"},
     {"LicenseName", std::nullopt, "Total Used Free Reserved Remote", "No licenses configured"}};
 
@@ -64,18 +80,20 @@ constexpr RecordKind kRecordKinds[] = {
 std::string renamed_reason(std::string_view reason, Aliases& aliases) {
   std::string plain(reason);
   std::ranges::replace(plain, ' ', '_');
-  if (plain.starts_with("ReqNodeNotAvail")) {
-    const std::string nodes = aliases.in_list(Kind::Node, after(plain, ':'));
-    return std::string(before(plain, ":")) + (nodes.empty() ? "" : ":") + nodes;
+  if (constexpr std::string_view kList = "ReqNodeNotAvail,_UnavailableNodes:";
+      plain.starts_with(kList)) {
+    return std::string(kList) + aliases.in_list(Kind::Node, after(plain, ':'));
   }
   for (const std::string_view sentence :
-       {"Nodes_required_for_job_are_DOWN", "Job's_QOS_not_permitted", "Job's_account_not_permitted",
-        "launch_failed_requeued_held", "job_requeued_in_held_state"}) {
-    if (plain.starts_with(sentence)) return std::string(before(plain, "("));
+       {"ReqNodeNotAvail,_Reserved_for_maintenance",
+        "ReqNodeNotAvail,_May_be_reserved_for_other_job", "ReqNodeNotAvail",
+        "Nodes_required_for_job_are_DOWN,_DRAINED_or_reserved",
+        "Job's_QOS_not_permitted_to_use_this_partition",
+        "Job's_account_not_permitted_to_use_this_partition", "launch_failed_requeued_held",
+        "job_requeued_in_held_state"}) {
+    if (plain.starts_with(sentence)) return std::string(sentence);
   }
-  const bool is_word =
-      before(plain, ",:/(_.-=@") == plain && plain.front() == std::toupper(plain.front() & 0x7F);
-  return is_word ? plain : aliases.of(Kind::Text, reason);
+  return is_slurms_reason(plain) ? plain : aliases.of(Kind::Text, reason);
 }
 
 bool is_accounting_key(std::string_view name) {
@@ -190,10 +208,10 @@ std::string records_excerpt(const TextFile& output, Aliases* aliases) {
         is_kept = key != nullptr || word.key == head || is_among(word.key, kind->others);
       }
       if (!is_kept) continue;
-      // A line that starts with PartitionName would start a record.
-      const bool breaks =
-          text.size() - line + word.text.size() > kWidth && word.key != "PartitionName";
-      if (word.key != head && (breaks || word.key == "Reason")) {
+      // PartitionName at the start of a line would start a record, as would NodeName alone.
+      const bool breaks = text.size() - line + word.text.size() > kWidth &&
+                          word.key != "PartitionName" && word.key != "CoreIDs";
+      if (word.key != head && (breaks || word.key == "Reason" || word.key == "NodeName")) {
         line = text.size();
         text += "\n  ";
       }

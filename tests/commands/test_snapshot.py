@@ -91,6 +91,23 @@ class OnStandIns(CommandTest):
             scontrol_job="sed 's/Reason=Priority/Reason=Ask_secret/' $name.txt")
         self.assertNotIn("secret", self.text_of(self.take(env, "--anonymize")[0]))
 
+    def test_anonymize_leaves_no_name_in_a_reason_an_option_or_a_plugin(self):
+        settings = {"SchedulerParameters": "bf_window=99,acme,bf_continue,bf_interval=30",
+                    "SlurmctldParameters": "acme=1", "SlurmdParameters": "acme",
+                    "DependencyParameters": "acme", "TopologyParam": "acme",
+                    "TopologyPlugin": "topology/acme", "MCSPlugin": "mcs/acme",
+                    "PriorityUsageResetPeriod": "MONTHLY"}
+        edits = " ".join(f"-e 's|^{key} .*|{key} = {value}|'" for key, value in settings.items())
+        env = self.slurm(
+            scontrol_config=f"sed {edits} $name.txt",
+            scontrol_job="sed -e 's/Reason=Priority/Reason=MaxAcme/' "
+                         "-e 's/Reason=Resources/Reason=ReqNodeNotAvail,_ask_acme/' $name.txt")
+        text = self.text_of(self.take(env, "--anonymize")[0])
+        self.assertNotIn("acme", text.lower())
+        for kept in ("bf_window=99,", ",bf_continue,", "MONTHLY", "select/cons_tres",
+                     "AssocGrpNodeLimit", "QOSMaxGRESPerUser", "JobHeldUser", "ReqNodeNotAvail"):
+            self.assertIn(kept, text)
+
     def test_anonymize_leaves_the_answers(self):
         env = self.slurm()
         plain, hidden = self.take(env)[0], self.take(env, "--anonymize")[0]
