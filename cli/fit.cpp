@@ -6,9 +6,11 @@
 
 #include "cli/commands.h"
 #include "cli/load_cluster.h"
+#include "formats/live/groups.h"
 #include "formats/spelling.h"
 #include "formats/trace_file.h"
 #include "report/live/reports.h"
+#include "verifier/live/reservations.h"
 
 namespace sverify {
 namespace {
@@ -63,8 +65,10 @@ int run(const Arguments& arguments) {
   }
   fill_gaps(cluster);
   std::vector<std::string> assumed;
-  const JobId job =
-      asks ? propose(cluster, choose_user(cluster, arguments, assumed), request, assumed) : kNone;
+  const std::string user = asks ? choose_user(cluster, arguments, assumed) : "";
+  if (path.empty()) live::look_up_groups(cluster, user);
+  const JobId job = asks ? propose(cluster, user, request, assumed) : kNone;
+  see_reservations_as(cluster, job);
   const Room& room = keep_until_exit(room_of(cluster, job));
   if (asks) cluster.state.jobs[job].request = request;  // shown as it was typed
   emit(json

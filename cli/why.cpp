@@ -2,7 +2,9 @@
 
 #include "cli/commands.h"
 #include "cli/load_cluster.h"
+#include "formats/live/groups.h"
 #include "report/live/reports.h"
+#include "verifier/live/reservations.h"
 
 namespace sverify {
 namespace {
@@ -41,6 +43,8 @@ int run(const Arguments& arguments) {
   }
   JobAnswer* answer = nullptr;
   if (asked.phase == JobPhase::Pending) {
+    if (path.empty()) live::look_up_groups(cluster, asked.user);
+    see_reservations_as(cluster, job);
     answer = &keep_until_exit(answer_job(cluster, job));
     answer->passing = judge_passing(cluster, *answer);
   }

@@ -21,8 +21,11 @@ struct LiveNode {
   std::string owner;               // the user who has it under --exclusive=user
   Count cpus = 0;                  // allocated
   Megabytes memory = 0;
-  std::vector<GresRequest> gres;  // allocated; untyped where only the total was printed
-  bool gres_known = true;         // false if it has GRES whose use was not printed (GRS-1)
+  std::vector<GresRequest> gres;   // allocated; untyped where only the total was printed
+  bool gres_known = true;          // false if it has GRES whose use was not printed (GRS-1)
+  std::vector<Count> shared_gpus;  // by index: those that serve shards or MPS (DEM-10)
+  bool keeps_shared_gpus = true;   // false where Slurm only counts GPUs, and gives these out too
+  bool withholds_cores = true;     // false with a CoreSpecCount but no CPUSpecList (SEL-12)
 
   bool is(std::string_view flag) const;
 };
@@ -34,6 +37,7 @@ struct LiveDependency {
   std::string kind;     // "afterok", "singleton", ...
   std::string job;      // as printed: "12", "12_3", "12_*"; empty for singleton
   bool failed = false;  // it can no longer be met
+  Minutes delay = 0;    // after:12+30
 };
 
 // The weighted terms of a priority, as sprio prints them.
@@ -48,6 +52,12 @@ struct PriorityTerms {
   Count partition_factor = 0;
   Count qos = 0;
   Count tres = 0;
+};
+
+// The GPU on which a job has its shards or MPS shares.
+struct SharedGpu {
+  NodeId node = kNone;
+  Count index = 0;
 };
 
 struct LiveJob {
@@ -94,6 +104,7 @@ struct LiveJob {
   // are the job's totals spread evenly. Memory is as reported, whether or not it is tracked.
   std::vector<NodeShare> shares;
   bool shares_exact = false;
+  std::vector<SharedGpu> shared_gpus;
   TresVector tres;              // as Slurm charges it (pending: as asked); empty if not shown
   std::vector<NodeId> planned;  // SchedNodeList, ascending
 
@@ -111,7 +122,13 @@ struct LicenseUse {
 struct LiveReservation {
   std::string name;
   std::vector<LicenseRequest> licenses;
-  bool of_cores = false;  // it takes only some cores of its nodes
+  NameList groups;
+  std::vector<NodeShare> parts;  // its CPUs on the nodes that it does not take whole
+  bool parts_unknown = false;    // it has such nodes, but the snapshot does not name them
+  // For the one job that is asked about: whether it is in the reservation, and the CPUs that are
+  // closed to it for that reason, ascending by node.
+  bool is_own = false;
+  std::vector<NodeShare> closed;
 };
 
 // A user's row of sshare. Raw usage is in Association::raw_usage.

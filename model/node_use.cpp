@@ -88,6 +88,12 @@ NodeUse node_use(const Cluster& cluster) {
   }
   const bool complete = lists_all_jobs(state);
   for (NodeShare& rest : left) {
+    // A node may count a shared GPU as full, and its jobs know better (DEM-10).
+    if (complete) {
+      std::erase_if(rest.gres, [](const GresRequest& entry) {
+        return entry.name == "shard" || entry.name == "mps";
+      });
+    }
     if (complete && last_estimate[rest.node] != nullptr) {
       add(*last_estimate[rest.node], rest);
     } else if (!is_empty(rest)) {

@@ -48,7 +48,8 @@ void read_dependencies(std::string_view text, LiveJob& job) {
     std::string_view ids = after(before(entry, "("), ':');
     do {
       job.dependencies.push_back({std::string(before(entry, ":(")), std::string(before(ids, ":+")),
-                                  holds(entry, "(failed)")});
+                                  holds(entry, "(failed)"),
+                                  number_in(after(before(ids, ":"), '+')).value_or(0)});
       ids = after(ids, ':');
     } while (!ids.empty());
   }
@@ -105,6 +106,7 @@ void read_details(const Site& site, const JobFields& fields, LiveJob& job) {
       const Count cpus = ceil_div(ids * shape.cpus_per_core(), shape.threads_per_core);
       job.shares.push_back({node, std::min(cpus, *shape.cpus), memory, gres_held(detail.gres)});
       type_as_on(shape, job.shares.back().gres);
+      for (const Count gpu : shared_gpus_in(detail.gres)) job.shared_gpus.push_back({node, gpu});
     }
   }
   std::ranges::sort(job.shares, {}, &NodeShare::node);

@@ -30,6 +30,38 @@ bool tracks_devices(const NodeClass& node, std::string_view configured) {
   });
 }
 
+// Before 23.11, GresUsed counts the GPUs that are shared in place of their parts, so those count as
+// full. GPUs with no type and no Cores= have no indices, and Slurm gives them out though shared.
+void read_shared_gpus(std::string_view used, const NodeClass& shape, LiveNode& node) {
+  node.shared_gpus = shared_gpus_in(used);
+  while (!node.shared_gpus.empty() && !used.empty()) {
+    const std::string_view item = take_item(used);
+    const std::string name(before(item, ":"));
+    if (name == "gpu") node.keeps_shared_gpus = holds(item, "(IDX:");
+    if ((name != "shard" && name != "mps") || !holds(item, "(IDX:") || holds(item, "N/A")) continue;
+    std::erase_if(node.gres, [&](const GresRequest& entry) { return entry.name == name; });
+    const Count each = shape.gres_count(name) / std::max<Count>(shape.gres_count("gpu"), 1);
+    node.gres.push_back({name, "", each * std::ssize(node.shared_gpus)});
+  }
+}
+
+// A reservation of cores lists them as `NodeName=n1 CoreIDs=0-3`.
+void read_parts(const Record& record, const Site& site, LiveReservation& live) {
+  NodeId node = kNone;
+  for (const Word& word : record.words) {
+    if (word.key == "NodeName") node = site.find_node(std::string(word.value));
+    if (word.key != "CoreIDs") continue;
+    live.parts_unknown |= node == kNone;
+    const Count cores = count_of_ranges(word.value);
+    if (node != kNone && cores > 0 && cores < site.class_of(node).usable_cores())
+      live.parts.push_back({node, cores * site.class_of(node).cpus_per_core()});
+    node = kNone;
+  }
+  std::ranges::sort(live.parts, {}, &NodeShare::node);
+  const auto twice = std::ranges::unique(live.parts, {}, &NodeShare::node);
+  live.parts.erase(twice.begin(), twice.end());
+}
+
 LiveNode load_of(const Record& record, const NodeClass& shape) {
   const std::string_view allocated = record["AllocTRES"];
   const std::string_view memory =
@@ -45,7 +77,9 @@ LiveNode load_of(const Record& record, const NodeClass& shape) {
   node.gres = is_detailed ? gres_held(record["GresUsed"]) : gres_in_tres(allocated);
   node.gres_known = is_detailed || node.cpus == 0 ||
                     tracks_devices(shape, record.has("AllocTRES") ? record["CfgTRES"] : "");
+  read_shared_gpus(record["GresUsed"], shape, node);
   type_as_on(shape, node.gres);
+  node.withholds_cores = !record.has("CoreSpecCount") || record.has("CPUSpecList");
   return node;
 }
 
@@ -181,7 +215,8 @@ void read_reservations(const TextFile& file, Seconds zero, Site& site, LiveState
     if (start == kNever || std::ranges::count(state.reservations, name, &LiveReservation::name) > 0)
       return;
     LiveReservation& live = state.reservations.emplace_back(LiveReservation{name});
-    live.of_cores = record.has("CoreIDs");
+    read_parts(record, site, live);
+    live.groups = trace::names_in(record["Groups"]);
     try {
       if (!record["Licenses"].empty()) live.licenses = trace::licenses_in(record["Licenses"]);
     } catch (const trace::BadValue&) {

@@ -167,6 +167,28 @@ std::vector<GresRequest> gres_held(std::string_view text) {
   return held;
 }
 
+std::vector<Count> shared_gpus_in(std::string_view text) {
+  constexpr Count kMostGpus = 1024;
+  std::vector<Count> gpus;
+  while (!text.empty()) {
+    const std::string_view item = take_item(text);
+    if (!item.starts_with("shard:") && !item.starts_with("mps:")) continue;
+    std::string_view note = before(item.substr(item.rfind('(') + 1), ")");
+    const bool by_index = note.starts_with("IDX:");
+    if (!by_index && !holds(note, "/")) continue;
+    if (by_index) note = after(note, ':');
+    for (Count place = 0; !note.empty() && std::ssize(gpus) < kMostGpus; ++place) {
+      const std::string_view entry = take_item(note);
+      const std::optional<Count> first = number_in(before(entry, "-/"));
+      if (!first) continue;
+      if (!by_index && *first > 0) gpus.push_back(place);
+      const Count last = std::min(number_in(after(entry, '-')).value_or(*first), kMostGpus);
+      for (Count gpu = *first; by_index && gpu <= last; ++gpu) gpus.push_back(gpu);
+    }
+  }
+  return gpus;
+}
+
 std::vector<GresRequest> gres_in_tres(std::string_view text) {
   std::vector<GresRequest> held;
   while (!text.empty()) {

@@ -41,6 +41,8 @@ Count count_of_ranges(std::string_view text);
 
 // "gpu:a100:2(IDX:0-1),gpu(IDX:3)", without the entries that are zero.
 std::vector<GresRequest> gres_held(std::string_view text);
+// The indices of the GPUs in "shard:3(IDX:1)" or, since 23.11, "shard:3(0/4,3/4)"; also for mps.
+std::vector<Count> shared_gpus_in(std::string_view text);
 // The devices in "cpu=4,gres/gpu=3,gres/gpu:a100=2": two a100 and one untyped.
 std::vector<GresRequest> gres_in_tres(std::string_view text);
 // Gives a type to each entry that has none of the node's, where the node has only one.

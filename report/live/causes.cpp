@@ -98,6 +98,11 @@ class CauseWords {
 
   std::string barred() const {
     if (it_.rule == "SUB-1") return "it cannot run while its partition is down";
+    if (it_.rule == "DEM-10")
+      return "it can never run: it asks for more shards or MPS shares than one GPU has";
+    if (!it_.reservations.empty())
+      return "it can never run: it needs more cores than reservation " + it_.reservations.front() +
+             " has";
     std::string words = obstacle_words(Wait{.reason = it_.name, .rule = it_.rule});
     if (it_.name == "PartitionTimeLimit") words = "its time limit is above its partition's MaxTime";
     if (it_.name == "PartitionNodeLimit")
@@ -195,6 +200,17 @@ class CauseWords {
   }
 
   std::string reservation() const {
+    if (it_.lacks == std::vector{Lack::Reserved}) {
+      return it_.until <= 0
+                 ? fmt::format("it needs nodes that reservation {} has: {}", it_.name, nodes())
+                 : fmt::format(
+                       "it cannot start in time to end before reservation {} begins on {} at {}",
+                       it_.name, nodes(), time_of(state_, it_.until));
+    }
+    if (!it_.lacks.empty()) {
+      return fmt::format("it needs cores of {} that reservation {} has{}", nodes(), it_.name,
+                         it_.until > 0 ? " from " + time_of(state_, it_.until) : "");
+    }
     if (it_.until <= 0)
       return fmt::format("there is room for it on {}, but only for jobs of reservation {}", nodes(),
                          it_.name);

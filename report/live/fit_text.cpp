@@ -140,6 +140,8 @@ class FitPage {
     if (lack != Lack::None) return words;
     if (room_.answer) {
       words = "fits";
+    } else if (!node.note.empty()) {
+      words = fmt::format("{} outside reservation {}", plural(node.usable.cpus, "CPU"), node.note);
     } else if (node.usable.cpus < node.free.cpus) {
       words = "memory for " + plural(node.usable.cpus, "CPU");
     }

@@ -188,6 +188,11 @@ std::string start_text(const Cluster& cluster, const JobAnswer& answer) {
   const Kind first = hindrances.empty() ? Kind::Busy : hindrances.front().kind;
   if (!answer.returning.empty())
     return fmt::format("not known: reservation {} would be in its way again", answer.returning);
+  if (answer.misses_deadline) {
+    return fmt::format(
+        "too late to end by its deadline, {}: unless jobs end early, Slurm cancels it",
+        time_of(state, state.jobs[answer.job].deadline));
+  }
   if (first == Kind::Held) return "not until it is released";
   if (first == Kind::NodesDown) return "not until those nodes are back";
   return "not known: the snapshot shows no time at which that ends";
@@ -197,8 +202,13 @@ std::string passing_text(const Cluster& cluster, const Passing& passing) {
   const std::string rules = passing.causes.empty() ? "" : " (" + join(passing.causes, ", ") + ")";
   switch (passing.verdict) {
     case Passing::Verdict::No:
-      return "jobs that rank below it cannot keep it waiting once it is first in line (proved); "
-             "jobs of higher priority still go first";
+      return fmt::format(
+          "jobs that rank below it cannot keep it waiting once it is first in line (proved, on the "
+          "assumptions in --format json); jobs of higher priority still go first{}",
+          passing.own_limit
+              ? fmt::format(", and its user's own can hold it back by filling {}",
+                            limit_name(passing.own_limit->kind, passing.own_limit->qos != kNone))
+              : "");
     case Passing::Verdict::Yes:
       return fmt::format(
           "can keep passing it{}: if more jobs like {} are queued, they go on starting although "
@@ -250,15 +260,20 @@ std::vector<std::string> unknowns_of(const Cluster& cluster, const LiveJob* job)
                     depth));
   }
   for (const LiveReservation& reservation : cluster.state.reservations) {
-    if (reservation.of_cores)
+    if (reservation.parts_unknown)
       unknowns.push_back(fmt::format(
           "the cores of reservation {}: it counts as taking its nodes whole", reservation.name));
   }
-  const auto has_shards = [](const NodeClass& node) {
-    return node.gres_count("shard") + node.gres_count("mps") > 0;
+  const auto shares_unnamed_gpus = [](const LiveNode& node) {
+    return node.shared_gpus.empty() && std::ranges::any_of(node.gres, [](const GresRequest& one) {
+             return one.name == "shard" || one.name == "mps";
+           });
   };
-  if (std::ranges::any_of(cluster.site.node_classes, has_shards))
-    unknowns.emplace_back("which GPUs serve shard or MPS jobs: they count as free");
+  if (std::ranges::any_of(cluster.state.nodes, shares_unnamed_gpus)) {
+    unknowns.emplace_back(
+        "which GPUs serve shard or MPS jobs: without `scontrol -d show node`, as few as possible "
+        "count as taken");
+  }
   if (job != nullptr && !job->unmodelled.empty())
     unknowns.push_back("the job's " + listed(job->unmodelled) + ": not modelled");
   if (job != nullptr && job->het_id != 0)

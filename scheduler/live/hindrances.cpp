@@ -6,6 +6,7 @@
 #include "model/limit_units.h"
 #include "scheduler/attempt.h"
 #include "scheduler/layout.h"
+#include "scheduler/live/awaited.h"
 #include "scheduler/live/lack.h"
 #include "scheduler/run_now.h"
 
@@ -13,17 +14,6 @@ namespace sverify::scheduler {
 namespace {
 
 using Kind = Hindrance::Kind;
-
-bool is_awaited(const LiveJob& job, const LiveDependency& dependency, const LiveJob& other) {
-  if (other.phase == JobPhase::Ended && !dependency.failed) return false;
-  if (dependency.kind == "singleton") {
-    return other.user == job.user && other.name == job.name &&
-           (other.holds_nodes() || other.id < job.id || job.label.empty());
-  }
-  const std::string whole = dependency.job.substr(0, dependency.job.find("_*"));
-  return other.label == whole || std::to_string(other.id) == whole ||
-         (other.array_id != 0 && std::to_string(other.array_id) == whole);
-}
 
 Hindrance dependencies_of(const LiveState& live, const LiveJob& job) {
   const auto failed = [](const LiveDependency& dependency) { return dependency.failed; };
@@ -35,14 +25,9 @@ Hindrance dependencies_of(const LiveState& live, const LiveJob& job) {
   for (const LiveDependency& dependency : all) {
     if (!found.name.empty()) found.name += job.any_dependency ? "?" : ",";
     found.name += dependency.kind + (dependency.job.empty() ? "" : ":" + dependency.job);
+    if (dependency.delay > 0) found.name += "+" + std::to_string(dependency.delay);
     if (never && !dependency.failed) continue;
-    for (JobId id = 0; id < std::ssize(live.jobs); ++id) {
-      if (&live.jobs[id] != &job && is_awaited(job, dependency, live.jobs[id]))
-        found.blockers.push_back(id);
-    }
-    const JobId task =
-        dependency.job.find('_') == std::string::npos ? kNone : live.find_job(dependency.job);
-    if (task != kNone) found.blockers.push_back(task);
+    for (const JobId id : awaited_jobs(live, job, dependency)) found.blockers.push_back(id);
   }
   return found;
 }
@@ -70,7 +55,8 @@ void blame_holders(const Loaded& loaded, Allocations holders, Count missing, Amo
   for (const Allocation* holder : holders) {
     if (amount(*holder) == 0) continue;
     blame(loaded, holder->job(), hindrance);
-    if (missing > 0 && (missing -= amount(*holder)) <= 0) hindrance.until = holder->end;
+    if (missing > 0 && missing <= amount(*holder)) hindrance.until = holder->end;
+    missing -= amount(*holder);
   }
 }
 
@@ -148,6 +134,7 @@ void Standing::add(Hindrance hindrance) {
 
 void blame(const Loaded& loaded, const Job& job, Hindrance& hindrance) {
   const JobId listed = loaded.listed_as(job);
+  if (loaded.closed_cores().contains(job.id)) return;
   if (listed == kNone) {
     hindrance.unseen_blockers = true;
   } else {

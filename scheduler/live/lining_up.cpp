@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "scheduler/eligibility.h"
+#include "scheduler/live/awaited.h"
 #include "scheduler/live/loaded.h"
 
 namespace sverify::scheduler {
@@ -14,6 +15,41 @@ Count reported_priority(const LiveJob& listed, const Entry& entry, Count below_b
   return std::max<Count>(*listed.priority - below_best, 1);
 }
 
+// PRI-1 counts down from near 2^32. Far lower values were set by an operator, and do not
+// move the count.
+Count last_basic_priority(const LiveState& live) {
+  constexpr Count kCounted = Count{1} << 31;
+  Count least = kUnlimited;
+  Count least_counted = kUnlimited;
+  for (const LiveJob& job : live.jobs) {
+    if (job.priority.value_or(0) == 0 || job.phase == JobPhase::Ended) continue;
+    const Count priority = *job.priority + job.request.nice;
+    least = std::min(least, priority);
+    if (priority >= kCounted) least_counted = std::min(least_counted, priority);
+  }
+  return least_counted == kUnlimited ? least : least_counted;
+}
+
+// PRI-3, PRI-5: what the next refresh adds to a reported priority. That is as old as the last one,
+// and may be from before Slurm sized the job. `formula` is the priority as of now, sized.
+Count arrears(State& state, Job& job, const LiveJob& listed, Count formula) {
+  const PrioritySettings& settings = state.site.priority;
+  if (listed.terms.empty() || listed.phase != JobPhase::Pending) return 0;
+  const auto aged = [&](Seconds age) {
+    return *settings.weight_age * std::clamp<Seconds>(age, 0, *settings.max_age) /
+           std::max<Seconds>(*settings.max_age, 1);
+  };
+  Count owed = listed.accrue == kNever ? 0 : aged(-listed.accrue) - listed.terms.front().age;
+  if (owed < 0 || owed > aged(*settings.calc_period) + 1) owed = 0;
+  job.sized = false;
+  Count unsized = 0;
+  for (const Entry& entry : job.entries)
+    unsized = std::max(unsized, state.formula.refreshed(entry, 0, state.fair_factors));
+  job.sized = true;
+  constexpr Count kRounding = 1;
+  return owed + (std::abs(*listed.priority + owed - unsized) <= kRounding ? formula - unsized : 0);
+}
+
 }  // namespace
 
 // The formula only supplies what the snapshot does not: how a priority changes with time or with
@@ -22,7 +58,7 @@ void Loaded::set_priorities() {
   const bool multifactor = *state.site.priority.multifactor;
   const auto listed = static_cast<JobId>(live_.jobs.size());
   offsets_.resize(live_.jobs.size());
-  Count last_basic = kUnlimited;
+  const Count last_basic = last_basic_priority(live_);
   std::vector<Job*> unreported;
   for (JobId id = 0; id < listed + std::ssize(added_); ++id) {
     Job& job = state.jobs[id];
@@ -38,13 +74,14 @@ void Loaded::set_priorities() {
       unreported.push_back(&job);
       continue;
     }
-    last_basic = std::min(last_basic, *given.priority + given.request.nice);
     Count best = 0;
     for (const Entry& entry : job.entries) best = std::max(best, entry.priority);
     offsets_[id] = static_cast<double>(*given.priority - best);
+    const Count owed =
+        multifactor && purpose_ == Purpose::RunOn ? arrears(state, job, given, best) : 0;
     for (Entry& entry : job.entries) {
       const Count reported = reported_priority(given, entry, best - entry.priority);
-      entry.fixed_priority += static_cast<double>(reported - entry.priority);
+      entry.fixed_priority += static_cast<double>(reported + owed - entry.priority);
       entry.priority = reported;
     }
   }
@@ -102,22 +139,38 @@ double Loaded::unseen_priority(const Job& job) const {
   return 0;
 }
 
-// A dependency on a job that is not listed, or of a kind that is not modelled, is never met.
-void Loaded::link_dependencies(Job& job) {
+// Gives the time before which they cannot be met. A dependency on a job that is not listed, or of
+// a kind that is not modelled, is never met.
+Seconds Loaded::link_dependencies(Job& job) {
   const LiveJob& given = source(job);
   std::vector<Dependency>& linked = traces_[job.id].request.dependencies;
+  std::vector<std::pair<Seconds, const LiveDependency*>> open;
   for (const LiveDependency& dependency : given.dependencies) {
-    if (given.any_dependency && (dependency.failed || !linked.empty())) continue;
-    const JobId other = live_.find_job(dependency.job.substr(0, dependency.job.find("_*")));
-    if (dependency.kind == "singleton") {
-      linked.push_back({dependency.kind});
-    } else if (other != kNone && !dependency.failed) {
-      linked.push_back({dependency.kind, state.jobs[other].number});
-    } else if (!given.any_dependency) {
+    const JobId other = given.any_dependency ? live_.find_job(dependency.job) : kNone;
+    if (!given.any_dependency || !dependency.failed)
+      open.emplace_back(other == kNone ? kNever : live_.jobs[other].end, &dependency);
+  }
+  // Where one is enough, it is taken to be that on the job which ends first.
+  std::ranges::stable_sort(open, {}, [](const auto& one) { return one.first; });
+  if (given.any_dependency && !open.empty()) open.resize(1);
+  job.held |= open.empty() && !given.dependencies.empty();
+  Seconds not_before = 0;
+  for (const auto& [end, dependency] : open) {
+    const JobId named = live_.find_job(dependency->job.substr(0, dependency->job.find("_*")));
+    if (dependency->kind == "singleton") {
+      linked.push_back({dependency->kind});
+    } else if (named == kNone || dependency->failed ||
+               (dependency->delay > 0 && live_.jobs[named].phase == JobPhase::Pending)) {
       job.held = true;
+    } else if (dependency->delay > 0) {
+      const Seconds start = std::min<Seconds>(live_.jobs[named].start, 0);
+      not_before = std::max(not_before, start + dependency->delay * kMinute);
+    } else {
+      for (const JobId other : awaited_jobs(live_, given, *dependency))
+        linked.push_back({dependency->kind, state.jobs[other].number});
     }
   }
-  job.held |= linked.empty() && !given.dependencies.empty();
+  return not_before;
 }
 
 // From the top down, so that most join the queue at its end.
@@ -146,17 +199,18 @@ void Loaded::enqueue(Job& job) {
       return;
     }
   }
+  Seconds begin_after = given.request.begin_after;
   if (!is_probe) {
     job.held = given.request.hold || is_held_by_unknown(job);
     if (purpose_ == Purpose::RunOn) {
-      link_dependencies(job);
+      begin_after = std::max(begin_after, link_dependencies(job));
     } else if (job.held || !given.dependencies.empty() || given.request.begin_after > 0 ||
                given.reason == "JobArrayTaskLimit") {
       return;
     }
   }
-  const bool waits = given.request.begin_after > 0 && !is_probe;
-  job.begin = waits ? given.request.begin_after : std::min<Seconds>(given.eligible, 0);
+  const bool waits = begin_after > 0 && !is_probe;
+  job.begin = waits ? begin_after : std::min<Seconds>(given.eligible, 0);
   if (!given.dependencies.empty() && !waits && !is_probe) job.begin = kNever;
   enter_pending(state, job);
   if (!is_probe && given.accrue > 0) return;

@@ -6,6 +6,7 @@
 
 #include "model/limit_units.h"
 #include "model/queued_jobs.h"
+#include "scheduler/live/shared_gpus.h"
 
 namespace sverify::scheduler {
 namespace {
@@ -35,6 +36,8 @@ Loaded::Loaded(const sverify::Cluster& cluster, Purpose purpose, JobId subject,
       added_(added),
       use_(node_use(cluster)),
       for_queued_(without_submission_rules(cluster.site)) {
+  for_queued_.groups.clear();  // only those of the subject's user are known
+  hold_shared_gpus(cluster, subject == kNone ? nullptr : &live_.jobs[subject].request, use_);
   state.epoch = live_.taken;
   // Without a subject nobody's wait is explained.
   state.focus = subject == kNone ? kNone - 1 : subject;
@@ -133,6 +136,10 @@ void Loaded::admit_pending(Job& job) {
   if (listed.priority) request.nice = 0;
   Submission submission =
       submit(listed.label.empty() ? state.site : for_queued_, listed.user, request);
+  for (QueueEntry& entry : submission.entries) {
+    if (!entry.barred && outgrows_one_gpu(state.site, entry.demand))
+      entry.barred = Obstacle{"DEM-10", "Resources"};
+  }
   if (job.id == subject_) refusal_ = submission.refusal;
   state.admission.admit(job, state.record(job), std::move(submission));
   if (!request.array.empty()) job.array = &job;

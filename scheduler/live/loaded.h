@@ -35,6 +35,8 @@ class Loaded {
   const std::vector<std::pair<const Reservation*, LicenseRequest>>& reserved_licenses() const {
     return reserved_licenses_;
   }
+  // By JobId, the stand-ins for the cores that a reservation closes to the subject.
+  const std::map<JobId, const Reservation*>& closed_cores() const { return closed_cores_; }
   // Slurm holds the job for a reason that nothing in the snapshot could bring about.
   bool is_held_by_unknown(const Job& job) const;
 
@@ -46,9 +48,10 @@ class Loaded {
   void admit_started(Job& job);
   Job& new_stand_in(const std::string& owner);
   void link_arrays();
-  void link_dependencies(Job& job);
+  Seconds link_dependencies(Job& job);
 
   void seat_all();
+  void seat_closed_cores();
   void seat(Job& job, std::vector<NodeShare> shares);
   void count_unseen_licenses(Job& stand_in);
   void count_unseen_use();
@@ -69,6 +72,7 @@ class Loaded {
   std::optional<Obstacle> refusal_;
   std::map<const BoundLimit*, Count> unseen_use_;
   std::vector<std::pair<const Reservation*, LicenseRequest>> reserved_licenses_;
+  std::map<JobId, const Reservation*> closed_cores_;
   std::vector<double> offsets_;  // by JobId: the reported priority less the formula's
   const Partition no_partition_;
   const Terms never_preempted_{.exempt_time = kNever};

@@ -5,6 +5,7 @@
 #include "model/preemption.h"
 #include "scheduler/live/hindrances.h"
 #include "scheduler/live/lack.h"
+#include "scheduler/reservations.h"
 #include "scheduler/run_now.h"
 #include "scheduler/will_run.h"
 
@@ -46,10 +47,13 @@ class NodeInquest {
       return;
     }
     if (!claim_alone(cluster_, entry_, in_reach_)) return add_nodes_down();
-    if (fits(in_reach_, candidates_)) return add_reservations();
+    if (fits(in_reach_, candidates_)) return add_reservations_and_jobs();
+    if (add_closed_cores()) return;
     if (cluster_.has_owners(entry_) && fits_among_owners()) add_owners();
     add_exempt_jobs();
-    add_busy();
+    const std::size_t first = standing_.hindrances.size();
+    add_busy(in_reach_);
+    put_later_reservations_at(first);
     if (fits(*entry_.eligible, candidates_) && !entry_.eligible->within(cluster_.up()) &&
         entry_.job->reservation == nullptr) {
       add_nodes_down();
@@ -95,12 +99,37 @@ class NodeInquest {
     standing_.add({.kind = Kind::NodesDown, .rule = "SEL-3", .nodes = down.list()});
   }
 
-  void add_reservations() {
+  // The nodes outside the reservations may come free sooner. A reservation that has begun is then
+  // no news, whereas one that has not explains idle nodes.
+  void add_reservations_and_jobs() {
+    const std::size_t first = standing_.hindrances.size();
+    if (claim_alone(cluster_, entry_, usable_)) add_busy(usable_);
+    const std::size_t middle = standing_.hindrances.size();
     const Bits taken = nodes_where([](Lack lack) { return lack == Lack::Reserved; });
-    const Bits& lost = taken.any() ? taken : in_reach_;
+    add_reservations(taken.any() ? taken : in_reach_, 0, {});
+    const auto begin = standing_.hindrances.begin();
+    const auto is_to_come = [](const Hindrance& one) { return one.until > 0; };
+    if (std::any_of(begin + middle, standing_.hindrances.end(), is_to_come))
+      std::rotate(begin + first, begin + middle, standing_.hindrances.end());
+  }
+
+  // Those that are still in the way when the running jobs have left it room matter more than they.
+  void put_later_reservations_at(std::size_t place) {
+    const Seconds from = standing_.not_before;
+    if (site_.reservations.empty() || from >= kYear) return;
+    Bits open = in_reach_;
+    apply_reservations(site_, *entry_.job, from, from + span_of(*entry_.time_limit), open);
+    if (claim_alone(cluster_, entry_, open)) return;
+    std::vector<Hindrance>& all = standing_.hindrances;
+    const std::size_t middle = all.size();
+    add_reservations(in_reach_ - open, from, {Lack::Reserved});
+    std::rotate(all.begin() + place, all.begin() + middle, all.end());
+  }
+
+  void add_reservations(const Bits& lost, Seconds from, const std::vector<Lack>& lacks) {
     for (const Reservation& other : site_.reservations) {
-      if (&other == entry_.job->reservation || other.end <= 0 ||
-          other.start >= span_of(*entry_.time_limit)) {
+      if (&other == entry_.job->reservation || other.end <= from ||
+          other.start >= from + span_of(*entry_.time_limit)) {
         continue;
       }
       const Bits nodes = Bits::of(cluster_.size(), other.nodes) & lost;
@@ -110,8 +139,47 @@ class NodeInquest {
                      .nodes = nodes.list(),
                      .name = other.name,
                      .settings = {other.origin},
-                     .until = other.start});
+                     .until = other.start,
+                     .lacks = lacks});
     }
+  }
+
+  // Says whether they are all that there is to tell.
+  bool add_closed_cores() {
+    const auto& closed = loaded_.closed_cores();
+    if (closed.empty()) return false;
+    const auto fits_beside = [&](bool reserved) {
+      Scene scene{cluster_, std::vector<Stay>(cluster_.slots())};
+      for (const Allocation* other : cluster_.allocations()) {
+        if (closed.contains(other->job().id) != reserved) scene.stays[other->slot].to = -kNever;
+      }
+      return place(scene, entry_, in_reach_, first_try(entry_)).has_value();
+    };
+    const bool fits_once_jobs_end = fits_beside(true);
+    const Reservation* const own = entry_.job->reservation;
+    if (std::ranges::any_of(closed, [&](const auto& one) { return one.second == own; })) {
+      if (fits_once_jobs_end) return false;
+      standing_.add({.kind = Kind::Barred,
+                     .rule = "SEL-3",
+                     .name = "Resources",
+                     .settings = {own->origin},
+                     .reservations = {own->name}});
+      return true;
+    }
+    if (fits_once_jobs_end && !fits_beside(false)) return false;
+    if (fits_once_jobs_end) add_busy(in_reach_);
+    for (const auto& [id, reservation] : closed) {
+      const Bits nodes = state_.jobs[id].allocation->nodes & in_reach_;
+      if (!nodes.any()) continue;
+      standing_.add({.kind = Kind::Reservation,
+                     .rule = "SEL-3",
+                     .nodes = nodes.list(),
+                     .name = reservation->name,
+                     .settings = {reservation->origin},
+                     .until = reservation->start,
+                     .lacks = {Lack::Cpus}});
+    }
+    return true;
   }
 
   // SEL-8
@@ -166,18 +234,21 @@ class NodeInquest {
     return found;
   }
 
-  void add_busy() {
-    const auto estimate = will_run(cluster_, entry_, in_reach_, {.exact = true});
-    if (estimate && !preempts_later_)
+  void add_busy(const Bits& open) {
+    const auto estimate = will_run(cluster_, entry_, open, {.exact = true});
+    if (estimate && !preempts_later_ && open == in_reach_)
       standing_.not_before = std::max(standing_.not_before, estimate->start);
     if (!standing_.hindrances.empty() && standing_.hindrances.back().is_about_nodes()) return;
 
     const Plan* const plan = record_.plans.empty() ? nullptr : &record_.plans.back();
     const bool planned = plan != nullptr && !plan->nodes.empty();
-    const Bits nodes = planned    ? Bits::of(cluster_.size(), plan->nodes)
+    // BF-5: a plan rests on batches of job ends, and the main pass does not wait for it.
+    const bool by_plan =
+        planned && !(estimate && estimate->start < plan->start && is_unbooked(*estimate));
+    const Bits nodes = by_plan    ? Bits::of(cluster_.size(), plan->nodes)
                        : estimate ? estimate->placement.nodes(cluster_.size())
-                                  : in_reach_;
-    const Seconds start = planned ? plan->start : estimate ? estimate->start : kNever;
+                                  : open;
+    const Seconds start = by_plan ? plan->start : estimate ? estimate->start : kNever;
     Hindrance busy{
         .kind = Kind::Busy,
         .rule = "SEL-4",
@@ -190,7 +261,13 @@ class NodeInquest {
         {Lack::Other, Lack::Gres, Lack::Cpus, Lack::Memory, Lack::NotEmpty}, {}, nodes_with);
     if (commonest != Lack::Other) busy.lacks = {commonest};
     blame_tenants(nodes, start, busy);
-    if (busy.blockers.empty() && !busy.unseen_blockers) blame_tenants(in_reach_, kNever, busy);
+    // A job that is suspended, or across the border of a reservation, has none of those CPUs.
+    std::erase_if(busy.blockers, [&](JobId id) {
+      const Allocation* const held = state_.jobs[id].allocation.get();
+      return commonest == Lack::Cpus && held != nullptr &&
+             std::ranges::all_of(held->holdings, [](const Holding& one) { return one.cpus == 0; });
+    });
+    if (busy.blockers.empty() && !busy.unseen_blockers) blame_tenants(open, kNever, busy);
 
     Hindrance behind{.kind = Kind::Behind, .rule = "BF-4"};
     for (const Booking* booking : booked_) {
@@ -213,6 +290,15 @@ class NodeInquest {
     if (!behind.blockers.empty() && !is_next) standing_.add(behind);
     if (!idle) standing_.add(std::move(busy));
     if (!behind.blockers.empty() && is_next) standing_.add(std::move(behind));
+  }
+
+  bool is_unbooked(const Estimate& estimate) const {
+    const Bits nodes = estimate.placement.nodes(cluster_.size());
+    Bits unreserved = nodes;
+    const Seconds end = estimate.start + span_of(*entry_.time_limit);
+    return !apply_reservations(site_, *entry_.job, estimate.start, end, unreserved) &&
+           std::ranges::none_of(booked_,
+                                [&](const Booking* other) { return touches(*other, nodes); });
   }
 
   static bool touches(const Booking& booking, const Bits& nodes) {

@@ -109,9 +109,9 @@ void explain(const Loaded& loaded, const Job& job, const std::vector<Entry*>& or
   if (!job.entries.empty() && loaded.is_held_by_unknown(job))
     all.add({.kind = Kind::Unexplained, .name = listed.reason});
 
-  // A reservation of cores is taken as whole nodes, so only Slurm knows that it is full.
+  // A reservation of unnamed cores is taken as whole nodes, so only Slurm knows that it is full.
   const auto is_own_cores = [&](const LiveReservation& reservation) {
-    return reservation.of_cores && reservation.name == listed.request.reservation;
+    return reservation.parts_unknown && reservation.name == listed.request.reservation;
   };
   if (prospects.start && !listed.reason.empty() && all.hindrances.empty() &&
       std::ranges::any_of(loaded.live().reservations, is_own_cores)) {

@@ -61,7 +61,7 @@ struct Hindrance {
   Count total = 0;
   Count reserved = 0;  // of a licence, by `reservations`
   NameList reservations;
-  std::vector<Lack> lacks;  // for Stranded; for Busy, the commonest
+  std::vector<Lack> lacks;  // for Stranded; for Busy, the commonest; for Reservation, if no room
 
   bool is_final() const { return kind <= Kind::NeverSatisfied; }
   bool defers() const { return kind >= Kind::Held && kind <= Kind::BeforeReservation; }

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "model/job_size.h"
 #include "model/limit_units.h"
 #include "scheduler/layout.h"
 #include "scheduler/live/loaded.h"
@@ -23,19 +22,20 @@ PoolNames names_of(const Accounting& accounting, const Pool& pool) {
           pool.scope == Pool::Scope::UserInQos ? pool.member : "", ""};
 }
 
-// DEM-10: a GPU that a job holds serves no shard or MPS job.
-void add_shares_of_gpus(const NodeClass& node, NodeShare& share) {
-  const Count gpus = gpu_count(share.gres);
-  for (const char* name : {"shard", "mps"}) {
-    const Count all = gpus == 0 ? 0 : node.gres_count(name);
-    if (all > 0)
-      share.gres.push_back({name, "", all * gpus / std::max(node.gres_count("gpu"), gpus)});
+// Cores that are closed to the subject have a stand-in, so the jobs on them must not count too.
+void leave_closed_cores(const LiveReservation& reservation, const LiveJob& job,
+                        std::vector<NodeShare>& shares) {
+  if ((job.request.reservation == reservation.name) == reservation.is_own) return;
+  for (NodeShare& share : shares) {
+    if (std::ranges::binary_search(reservation.closed, share.node, {}, &NodeShare::node))
+      share.cpus = 0;
   }
 }
 
 }  // namespace
 
 void Loaded::seat_all() {
+  if (!state.site.partitions.empty()) seat_closed_cores();
   std::vector<std::tuple<NodeId, Seconds, JobId>> order;
   std::map<std::string, std::vector<NodeShare>> by_owner;
   for (JobId id = 0; id < std::ssize(live_.jobs); ++id) {
@@ -55,6 +55,24 @@ void Loaded::seat_all() {
     by_owner[live_.nodes[share.node].owner].push_back(share);
   for (const auto& [owner, shares] : by_owner) seat(new_stand_in(owner), shares);
   count_unseen_licenses(new_stand_in(""));
+}
+
+void Loaded::seat_closed_cores() {
+  for (const LiveReservation& live : live_.reservations) {
+    if (live.closed.empty()) continue;
+    for (std::size_t index = 0; index < live_.jobs.size(); ++index)
+      leave_closed_cores(live, live_.jobs[index], use_.by_job[index]);
+    const Reservation& reservation =
+        *std::ranges::find(state.site.reservations, live.name, &Reservation::name);
+    Job& stand_in = new_stand_in("");
+    seat(stand_in, live.closed);
+    closed_cores_.emplace(stand_in.id, &reservation);
+    if (live.is_own || reservation.end >= kYear) continue;
+    stand_in.allocation->end = reservation.end;
+    state.cluster.update(*stand_in.allocation);
+    if (purpose_ == Purpose::RunOn)
+      state.script_ends.emplace(stand_in.script_end = reservation.end, stand_in.id);
+  }
 }
 
 // It never ends, is never preempted, and counts against no limit.
@@ -81,7 +99,6 @@ void Loaded::seat(Job& job, std::vector<NodeShare> shares) {
   const bool gang = *state.site.preempt.gang;
   for (NodeShare& share : shares) {
     if (suspended && !gang) share.cpus = 0;  // `scontrol suspend` frees the cores
-    add_shares_of_gpus(state.site.class_of(share.node), share);
   }
   job.allocation = lay_out(Scene{state.cluster}, entry, shares);
   Allocation& held = *job.allocation;

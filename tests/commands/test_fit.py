@@ -1,5 +1,6 @@
 """`fit`: what is free, and what becomes of a new job."""
 
+import json
 import re
 import shutil
 import textwrap
@@ -17,6 +18,12 @@ def node(name, cpus=0, memory=0, gpus=0, state="MIXED", more="Partitions=main"):
             f"   State={state} ThreadsPerCore=1\n"
             "   CfgTRES=cpu=16,mem=64000M,gres/gpu=4\n"
             f"   AllocTRES=cpu={cpus},mem={memory}M,gres/gpu={gpus}\n   {more}\n\n")
+
+
+def own_partitions(names, shape):
+    """Lines of slurm.conf for nodes that each have a partition of their own name."""
+    return "".join(f"NodeName={name} {shape}\nPartitionName={name} Nodes={name}\n"
+                   for name in names.split())
 
 
 def by_name(report):
@@ -136,6 +143,12 @@ class PastedNodes(CommandTest):
         self.assertEqual(fitting(report), ["gv1"])
         self.assertIn("which nodes are down", " ".join(report["not_seen"]))
 
+    def test_shared_gpus_as_releases_since_23_11_show_them(self):
+        text = node("a", 2, 2000).replace(
+            "Gres=gpu:t4:4", "Gres=gpu:t4:4,shard:t4:16 "
+                             "GresUsed=gpu:t4:0(IDX:N/A),shard:t4:5(0/4,4/4,0/4,1/4)")
+        self.assertEqual(self.json("fit", self.pasted(text))["nodes"][0]["free"]["gpus"], 2)
+
     def test_a_record_that_is_cut_short(self):
         last = node("b", 4, 8000, 4)
         nodes = self.pasted(node("a", 16), last[:last.index("RealMemory")])
@@ -205,10 +218,14 @@ class RealSlurm(CommandTest):
         self.assertIsNone(run["jobs"][2]["start"])
         self.assertLessEqual(run["jobs"][3]["start"], 131)
 
-    def agrees(self, slurm_conf, scontrol, running, probes, visits=()):
-        """Slurm starts each of `probes` or not, as given, and as `fit` said. Gives the snapshot."""
+    def agrees(self, slurm_conf, scontrol, running, probes, visits=(), files=None):
+        """Slurm starts each of `probes` or not, as given, and as `fit` said. Gives the snapshot.
+
+        None stands for a job that never starts.
+        """
         jobs = [(1, "ann", flags) for flags in running] + [(101, "bob", flags) for flags in probes]
         case = self.folder({
+            **(files or {}),
             "slurm.conf": "ClusterName=lab\nSlurmctldHost=head\nSelectType=select/cons_tres\n"
                           "SelectTypeParameters=CR_Core_Memory\nDefMemPerCPU=1000\n"
                           + textwrap.dedent(slurm_conf),
@@ -219,8 +236,8 @@ class RealSlurm(CommandTest):
         out, run = self.in_lab(case, *visits, (100, "root", "sverify snapshot snap"))
         for (flags, starts), job in zip(probes.items(), run["jobs"][len(running):]):
             said = self.json("fit", out / "snap", "--user", "bob", "--", *flags.split())["starts"]
-            self.assertEqual((job["start"] is not None, said),
-                             (starts, "now" if starts else "later"), flags)
+            expected = "now" if starts else "later" if starts is False else "never"
+            self.assertEqual((job["start"] is not None, said), (bool(starts), expected), flags)
         return out / "snap"
 
     def test_reservations_of_every_kind(self):
@@ -255,8 +272,96 @@ class RealSlurm(CommandTest):
         self.assertIsNone(fit("-p floating -t 120")["earliest_start"])
         self.assertEqual(fit("-p cores --reservation=half -t 5")["cause"], "refused")
         second = self.json("why", 2, snapshot)
+        self.assertEqual((second["cause"], second["blockers"]), ("busy", [1]))
+        self.assertRegex(second["earliest_start"], "T01:00")
+
+        # A snapshot that does not name the nodes of the cores.
+        saved = snapshot / "scontrol-show-reservation.txt"
+        saved.write_text(saved.read_text().replace("NodeName=cores ", ""))
+        second = self.json("why", 2, snapshot)
         self.assertEqual((second["starts"], second["cause"]), ("later", "unexplained"))
         self.assertIn("cores of reservation half", " ".join(second["not_seen"]))
+
+    def test_reservations_of_cores_and_for_groups(self):
+        now, soon = "StartTime=now Duration=600", "StartTime=now+3600 Duration=60"
+        ask = "sverify fit --format json --user {0} -- {1} > {0}{2}".format
+        snapshot = self.agrees(own_partitions("a b c d e f", "CPUs=8 RealMemory=16000") + """
+            NodeName=g CPUs=8 RealMemory=16000
+            PartitionName=g Nodes=g AllowGroups=lab Default=YES
+            """, [
+            *(f"ReservationName={node} {when} Users={user} PartitionName={node} Nodes={node} "
+              "CoreCnt=2" for node, when, user in (("a", now, "ann"), ("b", now, "ann"),
+                                                   ("c", now, "bob"), ("d", soon, "ann"),
+                                                   ("e", soon, "ann"))),
+            f"ReservationName=f {now} Groups=lab Nodes=f",
+        ], ["-p b --reservation=b -c2 -t 60", "-p b -c4 -t 60"], {
+            "-p a -c6 -t 10": True, "-p b -c2 -t 10": True, "-p c --reservation=c -c2 -t 10": True,
+            "-p d -c6 -t 200": True, "-p e -c7 -t 200": False, "-p f --reservation=f -t 10": True,
+            "-p c --reservation=c -c3 -t 10": None},
+            [(90, "bob", ask(user, flags, index)) for user in ("ann", "bob")
+             for index, flags in enumerate(("-p f --reservation=f", "-p g"))],
+            {"groups.txt": "lab bob\n"})
+        self.assertEqual([json.loads((snapshot.parent / name).read_text())["cause"]
+                          for name in ("ann0", "ann1", "bob0", "bob1")],
+                         ["refused", "refused", "none", "none"])
+        self.assertEqual([entry["usable"]["cpus"] for entry in self.json("fit", snapshot)["nodes"]],
+                         [6, 2, 6, 8, 8, 0, 8])
+
+        def fit(flags):
+            return self.json("fit", snapshot, "--user", "bob", "--", *flags.split())
+
+        self.assertIn("only for group lab", fit("-p f --reservation=f")["assumed"][0])
+        wide = fit("-p a -c7 -t 10")
+        self.assertEqual((wide["cause"], wide["earliest_start"][11:16]), ("reservation", "10:00"))
+        third = fit("-p b -c3 -t 10")
+        self.assertEqual((third["cause"], third["blockers"]), ("busy", [2]))
+
+    def test_gpus_that_are_shared(self):
+        cpus = "CPUs=8 RealMemory=16000"
+        snapshot = self.agrees(
+            "GresTypes=gpu,shard,mps\n" + own_partitions("a b c d", f"{cpus} Gres=gpu:t4:2,shard:8")
+            + own_partitions("m", f"{cpus} Gres=gpu:t4:2,mps:200")
+            + own_partitions("untyped", f"{cpus} Gres=gpu:2,shard:8"), [],
+            ["-p a --gres=shard:1 -t 20", "-p a --gres=shard:1 -t 40",
+             *["-p b --gres=shard:1 -t 20", "-p c --gres=shard:3 -t 20"] * 2,
+             "-p d --gres=shard:1 -t 20", "-p d --gres=gpu:1 -t 20", "-p m --gres=mps:30 -t 20",
+             "-p untyped --gres=shard:1 -t 20"], {
+                "-p a --gres=gpu:2 -t 10": False, "-p b --gres=gpu:1 -t 10": True,
+                "-p c --gres=shard:2 -t 10": False, "-p d --gres=shard:3 -t 10": True,
+                "-p m --gres=gpu:2 -t 10": False, "-p untyped --gres=gpu:2 -t 10": True,
+                "-p a --gres=shard:5 -t 10": None},
+            files={"gres.conf": """
+                NodeName=a,b,c,d,m Name=gpu Type=t4 File=/dev/nvidia[0-1]
+                NodeName=untyped Name=gpu File=/dev/nvidia[0-1]
+                NodeName=a,b,c,d,untyped Name=shard Count=8
+                NodeName=m Name=mps Count=200
+                """})
+        nodes = self.folder({"nodes": (snapshot / "scontrol-show-node.txt").read_bytes()})
+        for site in (snapshot, nodes):
+            report = self.json("fit", site)
+            self.assertEqual([entry["free"]["gpus"] for entry in report["nodes"]],
+                             [1, 1, 0, 0, 1, 2])
+            self.assertEqual(report["held_by_no_job"], [])
+        both = self.json("fit", snapshot, "--", "-p", "a", "--gres=gpu:2")
+        self.assertRegex(both["earliest_start"], "T00:40")
+
+    def test_only_cores_that_a_node_names_are_withheld(self):
+        shape = "CPUs=8 RealMemory=16000 Gres=gpu:2"
+        snapshot = self.agrees(
+            "GresTypes=gpu\n" + own_partitions("counted full", f"{shape} CoreSpecCount=1")
+            + own_partitions("named", f"{shape} CpuSpecList=0"), [],
+            ["-p counted -c7 -t 60", "-p named -c7 -t 60", *["-p full -c4 -t 60"] * 2],
+            {f"-p {name} --gres=gpu:1 -t 10": name == "counted"
+             for name in ("counted", "full", "named")})
+        self.assertEqual([entry["stranded_gpus"] for entry in self.json("fit", snapshot)["nodes"]],
+                         [0, 2, 2])
+
+    def test_a_new_job_goes_before_one_that_an_operator_put_last(self):
+        self.agrees("""
+            NodeName=n[1-2] CPUs=1 RealMemory=8000
+            PartitionName=main Nodes=ALL Default=YES
+            """, [], ["-t 30", "-N2 -t 10"], {"-t 60": True},
+            [(50, "root", "scontrol update JobId=2 Priority=5")])
 
     def test_what_looks_taken_or_free_and_is_not(self):
         snapshot = self.agrees("""

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import textwrap
 import unittest
 
 from support import ROOT, CommandTest, needs_slurm
@@ -169,6 +170,104 @@ class RealSlurm(WhyTest):
                          ["unknown", "unknown", "no"])
         (snapshot / "scontrol-show-config.txt").unlink()
         self.assertNotEqual(self.why(5, snapshot)["later_jobs"]["verdict"], "no")
+
+    def stopped(self, slurm_conf, jobs, until=100, **files):
+        """A snapshot at second 100 of these (second, user, flags), and the whole run."""
+        trace = f"until: {until}\njobs:\n" + "".join(
+            f"  - {{name: j{index}, at: {at}, user: {user}, sbatch: '{flags}'}}\n"
+            for index, (at, user, flags) in enumerate(jobs))
+        case = self.folder({
+            "slurm.conf": "ClusterName=lab\nSlurmctldHost=head\n" + textwrap.dedent(slurm_conf),
+            "trace.yaml": trace, **{f"{name}.txt": text for name, text in files.items()}})
+        out, run = self.in_lab(case, (100, "root", "sverify snapshot snap"))
+        return out / "snap", run["jobs"]
+
+    def test_no_proof_where_a_reservations_jobs_may_leave_it(self):
+        snapshot, run = self.stopped("""
+            NodeName=n[1-2],r1 CPUs=1
+            PartitionName=main Nodes=ALL Default=YES MaxTime=60
+            """, [(1, "ann", "-w n1 -t 5"), (5, "bob", "-N2 -t 5"),
+                  *((101 + 150 * turn, "cat", f"--reservation=flex -w n{2 - turn % 2} -t 5")
+                    for turn in range(6))], until=900,
+            scontrol="create reservation ReservationName=flex StartTime=now Duration=600 "
+                     "Users=cat Nodes=r1 Flags=FLEX")
+        self.assertIsNone(run[1]["start"])
+        answer = self.why(2, snapshot)
+        self.expect(answer, "busy", [1])
+        self.assertEqual(answer["later_jobs"]["verdict"], "unknown")
+
+    def test_a_users_own_later_jobs_can_keep_its_limit_full(self):
+        snapshot, run = self.stopped("""
+            AccountingStorageType=accounting_storage/slurmdbd
+            AccountingStorageEnforce=associations,limits
+            NodeName=a[1-2],b[1-2],c1 CPUs=1
+            PartitionName=a Nodes=a[1-2] MaxTime=60
+            PartitionName=b Nodes=b[1-2] MaxTime=60
+            PartitionName=c Nodes=c1 MaxTime=60
+            """, [(1, "ann", "-p a -t 5"), (1, "ann", "-p b -t 5"), (5, "bob", "-p a -N2 -t 5"),
+                  (5, "cat", "-p b -N2 -t 5"), (6, "bob", "-p c -t 20")], until=400,
+            sacctmgr="add account lab\nadd user ann Account=lab\n"
+                     "add user bob,cat Account=lab MaxJobs=1\n")
+        self.assertEqual([job["start"] is not None for job in run[2:]], [False, True, True])
+        passed, alone = (self.why(job, snapshot)["later_jobs"] for job in (3, 4))
+        self.assertIn(passed["verdict"], ("possible", "yes"))
+        self.assertIn("own-jobs", passed["causes"])
+        self.assertEqual(alone["verdict"], "no")
+        self.assertIn("its user's own can hold it back by filling MaxJobs", alone["message"])
+
+    def test_dependencies_deadlines_and_maintenance(self):
+        snapshot, run = self.stopped("""
+            NodeName=a[1-2],b[1-2],idle[1-3],m1 CPUs=1
+            PartitionName=a Nodes=a[1-2]
+            PartitionName=b Nodes=b[1-2]
+            PartitionName=idle Nodes=idle[1-3] Default=YES
+            PartitionName=m Nodes=m1
+            """, [(1, "ann", flags) for flags in (
+                "-p a -t 15", "-p a -t 5", "-p m -t 10", "-p b --array=1-3 -t 5", "-p a -t 5",
+                "-d afterany:4 -t 1", "-d afterany:1?afterany:2 -t 1", "-d after:2+8 -t 1",
+                "-p a -N2 -t 10 --deadline=now+20minutes", "-p m -t 15")], until=1000,
+            scontrol="create reservation ReservationName=repair StartTime=now+1200 Duration=60 "
+                     "Users=root Nodes=m1 Flags=MAINT")
+        # Slurm ends a job up to a minute after its limit, and looks at dependencies as seldom.
+        for job, minute in ((5, 5), (6, 10), (7, 5), (8, 8)):
+            self.assertEqual(int(self.why(job, snapshot)["earliest_start"][14:16]), minute, job)
+            self.assertIn(run[job - 1]["start"] // 60, (minute, minute + 1), job)
+        self.expect(self.why(5, snapshot), "busy", [2])
+        self.expect(self.why(8, snapshot), "dependency", [2], "after:2+8")
+        self.assertEqual((run[8]["start"], self.why(9, snapshot)["earliest_start"]), (None, None))
+        self.assertIn("deadline", self.sverify("why", 9, snapshot).stdout)
+        self.assertIsNone(run[9]["start"])
+        self.expect(self.why(10, snapshot), "reservation", [3], "repair", "00:20")
+
+    def test_a_forecast_makes_up_for_priorities_that_are_not_yet_refreshed(self):
+        snapshot, run = self.stopped("""
+            PriorityType=priority/multifactor
+            PriorityWeightAge=6000
+            PriorityMaxAge=100
+            NodeName=n1 CPUs=1
+            PartitionName=main Nodes=n1 Default=YES
+            """, [(1, "ann", "-t 10"), (2, "bob", "-t 5 --nice=40"), (90, "cat", "-t 5")],
+            until=700)
+        self.assertEqual([job["start"] is not None for job in run], [True, True, False])
+        self.assertRegex(self.why(2, snapshot)["earliest_start"], "T00:10")
+
+    def test_only_a_member_is_sent_to_a_groups_partition(self):
+        case = self.site("""
+            ClusterName=lab
+            SlurmctldHost=head
+            NodeName=n1,own CPUs=1
+            PartitionName=main Nodes=n1 Default=YES
+            PartitionName=own Nodes=own AllowGroups=lab
+            """, trace="""
+            until: 100
+            jobs:
+              - {name: first, at: 0, user: ann, sbatch: "-t 60"}
+              - {name: outsider, at: 5, user: ann, sbatch: "-t 60"}
+              - {name: member, at: 5, user: bob, sbatch: "-t 60"}
+            """)
+        (case / "groups.txt").write_text("lab bob\n")
+        out, _ = self.in_lab(case, (100, "ann", "sverify why 2 > 2; sverify why 3 > 3"))
+        self.assertEqual(["-p own" in (out / job).read_text() for job in "23"], [False, True])
 
     def test_other_causes_and_a_suggestion_that_slurm_follows(self):
         case = self.folder({

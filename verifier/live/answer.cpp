@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "model/submission.h"
+#include "verifier/live/reservations.h"
 #include "verifier/live/variants.h"
 
 namespace sverify {
@@ -21,10 +21,6 @@ bool hindered(const Prospects& prospects, Test test) {
   return std::any_of(prospects.hindrances.begin(), prospects.hindrances.end(), test);
 }
 
-bool has_flag(const Reservation& reservation, std::string_view flag) {
-  return std::ranges::count(reservation.flags, flag) > 0;
-}
-
 // The scheduler knows only a reservation's next turn. Gives one whose later turns rule out `start`.
 const Reservation* in_the_way_again(const Cluster& cluster, JobId id, const Start& start) {
   constexpr std::pair<std::string_view, Seconds> kPeriods[] = {{"HOURLY", kHour},
@@ -34,9 +30,7 @@ const Reservation* in_the_way_again(const Cluster& cluster, JobId id, const Star
                                                                {"WEEKLY", 7 * kDay}};
   const Site& site = cluster.site;
   const LiveJob& job = cluster.state.jobs[id];
-  const Minutes limit = job.request.time_min.value_or(
-      job.request.time ? *job.request.time : *submit(site, job.user, job.request).time_limit);
-  const Seconds span = std::min(limit, kYear / kMinute) * kMinute;
+  const Seconds span = least_span(site, job);
   for (const Reservation& other : site.reservations) {
     if (other.name == job.request.reservation || other.end == kNever ||
         std::ranges::find_first_of(start.nodes, other.nodes) == start.nodes.end()) {
@@ -92,6 +86,11 @@ void foresee(const Cluster& cluster, JobAnswer& answer) {
       answer.returning = again->name;
       return;
     }
+    // Slurm cancels a job once it can no longer end by its deadline.
+    const LiveJob& job = cluster.state.jobs[answer.job];
+    answer.misses_deadline =
+        job.deadline != kNever && start.at + least_span(cluster.site, job) > job.deadline;
+    if (answer.misses_deadline) return;
     const Seconds cycle = std::max<Seconds>(*cluster.site.scheduler.bf_interval, 1);
     answer.outlook = outlook == Outlook::Forecast && start.at < cycle ? Outlook::Now : outlook;
     answer.start = std::move(start);

@@ -23,7 +23,8 @@ struct Passing {
   std::vector<std::string> causes;  // the open rules, by the ids of `sverify explain`
   std::vector<Location> locations;
   std::vector<std::string> assumptions;
-  std::string doubt;  // why it is unknown
+  std::optional<EffectiveLimit> own_limit;  // one that the proof takes its user to leave room under
+  std::string doubt;                        // why it is unknown
   // For Yes: with a stream of jobs like these, it still pends at that time.
   std::vector<JobId> like;
   Seconds still_pending = 0;
@@ -43,6 +44,7 @@ struct JobAnswer {
   Outlook outlook = Outlook::Unknown;
   Start start{.at = kNever};
   std::string returning;  // a reservation that repeats or floats, and leaves no start in sight
+  bool misses_deadline = false;
   bool tried_changes = false;
   std::vector<Suggestion> suggestions;  // the smallest first
   std::optional<Passing> passing;

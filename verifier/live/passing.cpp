@@ -6,6 +6,7 @@
 #include "model/population.h"
 #include "policies/later_jobs.h"
 #include "verifier/live/answer.h"
+#include "verifier/live/reservations.h"
 
 namespace sverify {
 namespace {
@@ -72,9 +73,27 @@ std::string beyond_the_proof(const Cluster& cluster, const JobAnswer& answer) {
   if (cluster.state.lacks(Configuration) || cluster.state.lacks(Partitions))
     return "the scheduler's or the partitions' settings were not saved";
   if (!job.unmodelled.empty() || job.het_id != 0) return "the proof does not cover such a job";
+  for (const Reservation& other : cluster.site.reservations) {
+    if (other.end <= 0) continue;
+    // ORD-2: a reservation's jobs go first, whatever their priority.
+    if (has_flag(other, "FLEX") || has_flag(other, "ANY_NODES") || has_flag(other, "LICENSE_ONLY"))
+      return "jobs of reservation " + other.name + " go first, and may use nodes outside it";
+    if (has_flag(other, "REPLACE") || has_flag(other, "REPLACE_DOWN"))
+      return "reservation " + other.name + " takes further nodes as they fall idle";
+  }
+  if (answer.misses_deadline) return "it would be cancelled at its deadline first";
   if (answer.outlook == JobAnswer::Outlook::Unknown)
     return "no start is in sight, so backfill may keep no nodes for it";
   return {};
+}
+
+// Whether the jobs of the job's user alone can use it up.
+bool is_own(const Site& site, const EffectiveLimit& limit) {
+  using enum LimitKind;
+  constexpr LimitKind kOfQueued[] = {GrpSubmitJobs, MaxSubmitJobsPerUser, MaxSubmitJobsPerAccount,
+                                     GrpJobsAccrue, MaxJobsAccruePerUser, MaxJobsAccruePerAccount};
+  const bool holds_jobs = std::ranges::count(kOfQueued, limit.kind) == 0;
+  return holds_jobs && limit.pool.scope != Pool::Scope::Job && !is_shared(site, limit);
 }
 
 }  // namespace
@@ -117,10 +136,17 @@ std::optional<Passing> judge_passing(const Cluster& cluster, const JobAnswer& an
   // The proof assumes away two things that the snapshot may show.
   for (const Hindrance& hindrance : hindrances) {
     if (hindrance.kind == Hindrance::Kind::Owner && passing.causes.empty()) note("owner-flags");
-    if (hindrance.limit && hindrance.limit->tres != kNone &&
-        !is_shared(cluster.site, *hindrance.limit))
-      note("own-jobs");
+    if (hindrance.limit && is_own(cluster.site, *hindrance.limit)) note("own-jobs");
   }
+  // BF-12: a job loses its reservation whenever its user's later jobs fill such a limit.
+  for (const EffectiveLimit& limit :
+       effective_limits(cluster.site, taken.entries.front().credentials)) {
+    if (!passing.own_limit && is_own(cluster.site, limit)) passing.own_limit = limit;
+  }
+  const auto is_sibling = [&](const LiveJob& other) {
+    return other.user == job.user && other.phase == JobPhase::Pending && &other != &job;
+  };
+  if (passing.own_limit && std::ranges::any_of(cluster.state.jobs, is_sibling)) note("own-jobs");
   passing.assumptions = proof.assumptions;
   passing.doubt = solver.gave_up()     ? "the solver ran out of its budget"
                   : !proof.gap.empty() ? proof.gap

@@ -1,13 +1,15 @@
 #include "verifier/live/room.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "model/demand.h"
 #include "model/job_size.h"
 #include "model/node_use.h"
+#include "scheduler/live/shared_gpus.h"
 
 namespace sverify {
 namespace {
@@ -85,16 +87,44 @@ NodeRoom room_on(const Site& site, const NodeClass& node, const LiveNode& live,
   return room;
 }
 
-void close_reserved_nodes(const Cluster& cluster, Room& room) {
+// Of the CPUs that a reservation has on a node, those that none of its jobs holds.
+Count idle_cpus(const LiveState& state, const NodeUse& use, const std::string& reservation,
+                const NodeShare& part) {
+  Count idle = part.cpus;
+  for (std::size_t index = 0; index < state.jobs.size(); ++index) {
+    if (state.jobs[index].request.reservation != reservation) continue;
+    for (const NodeShare& share : use.by_job[index])
+      idle -= share.node == part.node ? share.cpus : 0;
+  }
+  return std::max<Count>(idle, 0);
+}
+
+void close_reserved_nodes(const Cluster& cluster, const NodeUse& use, Room& room) {
   const auto close = [&](NodeRoom& node, const std::string& name) {
     if (node.lack == Lack::Down || node.lack == Lack::Reserved) return;
     node.lack = Lack::Reserved;
     node.note = name;
     node.usable = {};
   };
+  std::map<NodeId, Count> reserved;  // CPUs
   for (const Reservation& reservation : cluster.site.reservations) {
     if (reservation.start > 0 || reservation.end <= 0) continue;
-    for (const NodeId id : reservation.nodes) close(room.nodes[id], reservation.name);
+    const auto& all = cluster.state.reservations;
+    const auto live = std::ranges::find(all, reservation.name, &LiveReservation::name);
+    const std::vector<NodeShare> parts = live == all.end() ? std::vector<NodeShare>() : live->parts;
+    for (const NodeId id : reservation.nodes) {
+      if (!std::ranges::binary_search(parts, id, {}, &NodeShare::node))
+        close(room.nodes[id], reservation.name);
+    }
+    for (const NodeShare& part : parts) {
+      NodeRoom& node = room.nodes[part.node];
+      const Count idle = idle_cpus(cluster.state, use, reservation.name, part);
+      if (node.lack != Lack::None || idle == 0) continue;
+      reserved[part.node] += idle;
+      node.usable.cpus = std::min(node.usable.cpus, node.free.cpus - reserved[part.node]);
+      node.note = reservation.name;
+      if (node.usable.cpus <= 0) close(node, reservation.name);
+    }
   }
 }
 
@@ -125,6 +155,30 @@ bool take_unseen_devices(Cluster& cluster) {
   return took;
 }
 
+// SEL-12: up to 22.05, slurmd picks the cores of CoreSpecCount, and only under task/cgroup. Until
+// it names them Slurm gives them to jobs, yet shows no more of a node as allocated than the rest.
+void give_out_unnamed_cores(Cluster& cluster) {
+  constexpr int kLastRelease = 2205;
+  LiveState& state = cluster.state;
+  const auto withholds = [&](NodeId id) { return state.nodes[id].withholds_cores; };
+  if (cluster.site.release.number > kLastRelease) return;
+  std::vector<Count> held(state.nodes.size());
+  for (const LiveJob& job : state.jobs) {
+    for (const NodeShare& share : job.shares)
+      held[share.node] += job.phase == JobPhase::Running ? share.cpus : 0;
+  }
+  for (NodeClass& shape : cluster.site.node_classes) {
+    if (std::ranges::any_of(shape.nodes, withholds)) continue;
+    const Count most_shown = shape.usable_cpus();
+    shape.withheld_cores.value = 0;
+    const bool is_exact = lists_all_jobs(state) && !state.lacks(Unseen::Topic::Placement);
+    for (const NodeId id : shape.nodes) {
+      Count& cpus = state.nodes[id].cpus;
+      if (cpus >= most_shown) cpus = is_exact ? std::max(cpus, held[id]) : shape.usable_cpus();
+    }
+  }
+}
+
 // Old releases do not show a node's partitions.
 void add_partition_of_all(Site& site) {
   Partition all{.name = "all", .is_default = {true}};
@@ -150,13 +204,15 @@ Room room_of(const Cluster& cluster, JobId job) {
   NodeUse use = node_use(cluster);
   const bool complete = lists_all_jobs(state);
   Room room;
+  if (complete) room.unheld = use.unexplained;
+  hold_shared_gpus(cluster, nullptr, use);
   room.nodes.reserve(use.by_node.size());
   for (const NodeShare& used : use.by_node) {
     const LiveNode& live = state.nodes[used.node];
     NodeRoom& node = room.nodes.emplace_back(room_on(site, site.class_of(used.node), live, used));
     node.gpus_known = live.gres_known || complete || used.cpus == 0 || node.total.gpus == 0;
   }
-  close_reserved_nodes(cluster, room);
+  close_reserved_nodes(cluster, use, room);
   for (JobId id = 0; id < std::ssize(state.jobs); ++id) {
     const std::vector<NodeShare>& shares = use.by_job[id];
     const auto strands = [&](const NodeShare& share) {
@@ -164,7 +220,6 @@ Room room_of(const Cluster& cluster, JobId job) {
     };
     if (std::any_of(shares.begin(), shares.end(), strands)) room.stranders.push_back(id);
   }
-  if (complete) room.unheld = std::move(use.unexplained);
 
   if (job != kNone) room.answer = answer_job(cluster, job);
   if (job == kNone) room.queue = prospects_of(cluster, kNone, {});
@@ -181,6 +236,7 @@ Room room_of(const Cluster& cluster, JobId job) {
 
 void fill_gaps(Cluster& cluster) {
   reserve_flagged_nodes(cluster);
+  give_out_unnamed_cores(cluster);
   // Slurm's own default, all of a node's memory, would put memory in every such job's way.
   if (cluster.state.lacks(Unseen::Topic::Configuration)) {
     for (LiveJob& job : cluster.state.jobs) {
@@ -222,6 +278,17 @@ JobId propose(Cluster& cluster, const std::string& user, Request request,
       std::ranges::count(site.reservations, request.reservation, &Reservation::name) == 0) {
     assumed.push_back(fmt::format("reservation {} is not known, so the job runs outside it",
                                   std::exchange(request.reservation, {})));
+  }
+  for (const LiveReservation& own : state.reservations) {
+    const auto is_inside = [&](const LiveJob& job) {
+      return job.user == user && job.request.reservation == own.name;
+    };
+    if (own.name != request.reservation || own.groups.empty() || !site.groups.empty() ||
+        std::ranges::any_of(state.jobs, is_inside)) {
+      continue;
+    }
+    assumed.push_back(fmt::format("reservation {} is only for group {}, and the user is a member",
+                                  own.name, fmt::join(own.groups, " or ")));
   }
   const bool wants_gres = !request.gres.empty() || request.gpus || request.gpus_per_task;
   if (wants_gres && !lists_all_jobs(state) && take_unseen_devices(cluster))

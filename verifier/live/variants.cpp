@@ -166,6 +166,7 @@ class Variants {
       if (std::count(request_.partitions.begin(), request_.partitions.end(), partition.name) > 0 ||
           (request_.partitions.empty() && *partition.is_default) ||
           (site_.groups.empty() && !partition.allow_groups->empty()) ||
+          !allows_user(site_, site_.find_partition(partition.name), job_.user) ||
           variants_.size() - before == kMostNames) {
         continue;
       }
