@@ -13,7 +13,8 @@ include(cmake/Layers.cmake)
 
 # A layer sees only the headers of the layers that it names here.
 sverify_layer(model HOT)
-sverify_layer(formats HOT USES model LIBRARIES yaml-cpp nlohmann_json::nlohmann_json)
+sverify_layer(formats HOT USES model LIBRARIES yaml-cpp nlohmann_json::nlohmann_json
+    simdjson::simdjson)
 sverify_layer(replay USES formats LIBRARIES nlohmann_json::nlohmann_json)
 sverify_layer(scheduler HOT USES model)
 # A third of a long simulation is spent on sets of nodes. Every x86-64 since 2008 counts bits.

@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
 find_package(Boost REQUIRED COMPONENTS program_options)
 find_path(DTL_HEADERS dtl/dtl.hpp REQUIRED)
 

@@ -5,7 +5,7 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 build=$root/build
 
 program_packages=(g++ cmake ninja-build pkg-config libz3-dev libboost-program-options-dev
-  libyaml-cpp-dev libdtl-dev libfmt-dev nlohmann-json3-dev git diffutils)
+  libyaml-cpp-dev libdtl-dev libfmt-dev nlohmann-json3-dev libsimdjson-dev git diffutils)
 test_packages=(catch2 python3 python3-yaml python3-jsonschema patch man-db dpkg-dev file)
 lint_packages=(clang-format-16 clang-tidy-16 flake8 mypy python3-typeshed shellcheck eslint
   node-chalk node-js-yaml node-strip-ansi node-text-table) # eslint only recommends these

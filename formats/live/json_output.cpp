@@ -1,13 +1,13 @@
 #include "formats/live/json_output.h"
 
 #include <fmt/core.h>
+#include <simdjson.h>
 
 #include <cmath>
 #include <span>
 
 #include "formats/conf/case_files.h"
 #include "formats/live/job_listing.h"
-#include "formats/live/json_view.h"
 #include "formats/live/words.h"
 #include "formats/strings.h"
 #include "model/diagnostic.h"
@@ -16,7 +16,8 @@
 namespace sverify::live {
 namespace {
 
-using Json = JsonObject;
+// A large queue is hundreds of megabytes, which nlohmann-json takes half a minute to read.
+using Json = simdjson::dom::element;
 
 // Other than as text, a zero stands for unset.
 enum class As { Text, Count, Moment, Minutes };
@@ -106,41 +107,37 @@ std::string_view document_in(std::string_view text) {
   return last == std::string_view::npos ? text : text.substr(0, last + 1);
 }
 
-// Since 23.02 a number is {"set", "infinite", "number"}.
-std::string text_of(JsonView value) {
-  if (value.is_string()) return value.string();
-  if (value.is_object()) {
-    bool is_set = false;
-    bool is_infinite = false;
-    JsonView number;
-    for (JsonItems members(value); members.next();) {
-      is_set |= members.key == "set" && members.value.raw == "true";
-      is_infinite |= members.key == "infinite" && members.value.raw == "true";
-      if (members.key == "number") number = members.value;
-    }
-    return is_infinite ? "UNLIMITED" : is_set ? text_of(number) : "";
+std::optional<Json> at_path(Json value, std::string_view path) {
+  for (; !path.empty(); path = after(path, '/')) {
+    if (value[path.substr(0, path.find('/'))].get(value) != simdjson::SUCCESS) return std::nullopt;
   }
-  if (value.raw == "true" || value.raw == "false") return value.raw == "true" ? "1" : "0";
-  if (!value.is_array()) return value.raw == "null" ? "" : std::string(value.raw);
+  return value;
+}
+
+std::string text_at(const Json& entry, std::string_view paths);
+
+// Since 23.02 a number is {"set", "infinite", "number"}.
+std::string text_of(const Json& value) {
+  if (value.is_null()) return {};
+  if (value.is_string()) return std::string(std::string_view(value));
+  if (value.is_bool()) return static_cast<bool>(value) ? "1" : "0";
+  if (value.is_int64()) return std::to_string(static_cast<std::int64_t>(value));
+  if (value.is_number()) return simdjson::minify(value);
+  if (value.is_object()) {
+    if (text_at(value, "infinite") == "1") return "UNLIMITED";
+    return text_at(value, "set") == "1" ? text_at(value, "number") : "";
+  }
   std::string list;
-  for (JsonItems items(value); items.next();)
-    list += (list.empty() ? "" : ",") + text_of(items.value);
+  for (const Json item : value) list += (list.empty() ? "" : ",") + text_of(item);
   return list;
 }
 
 std::string text_at(const Json& entry, std::string_view paths) {
   for (; !paths.empty(); paths = after(paths, '|')) {
-    std::string text = text_of(entry.at(paths.substr(0, paths.find('|'))));
-    if (!text.empty()) return text;
+    const std::optional<Json> value = at_path(entry, paths.substr(0, paths.find('|')));
+    if (std::string text = value ? text_of(*value) : ""; !text.empty()) return text;
   }
   return {};
-}
-
-// JSON has Unix times, and the text the cluster's own. `latest` is of the same moment as the clock.
-Seconds zone_of(Seconds wall_clock, Seconds latest) {
-  constexpr Seconds kZoneStep = 15 * kMinute;
-  if (std::abs(wall_clock - latest) > 15 * kHour) return 0;
-  return std::llround(static_cast<double>(wall_clock - latest) / kZoneStep) * kZoneStep;
 }
 
 std::string upper(std::string text) {
@@ -150,12 +147,22 @@ std::string upper(std::string text) {
 
 class Translator {
  public:
-  explicit Translator(Seconds zone) : zone_(zone) {
+  Translator(const Json& document, Seconds wall_clock) {
+    Seconds latest = number_in(text_at(document, "last_update")).value_or(0);
+    if (const std::optional<Json> jobs = at_path(document, "jobs")) {
+      for (const Json job : *jobs) {
+        for (const char* key : {"last_sched_evaluation", "submit_time"})
+          latest = std::max(latest, number_in(text_at(job, key)).value_or(0));
+      }
+    }
     for (const Field& field : kJobFields) {
       std::size_t key = 0;
       while (key_name(static_cast<JobKey>(key)) != field.key) ++key;
       job_keys_.push_back(key);
     }
+    constexpr Seconds kZoneStep = 15 * kMinute;
+    if (std::abs(wall_clock - latest) <= 15 * kHour)
+      zone_ = std::llround(static_cast<double>(wall_clock - latest) / kZoneStep) * kZoneStep;
   }
 
   void add(const Json& entry, JsonKind kind) {
@@ -168,7 +175,6 @@ class Translator {
   }
 
   std::string text;
-  Seconds latest = 0;  // of the times in the past that jobs show
 
  private:
   std::string value_of(const Json& entry, const Field& field) const {
@@ -206,8 +212,9 @@ class Translator {
 
   void add_reservation(const Json& reservation) {
     add_fields(reservation, kReservationFields);
-    Json part;
-    for (JsonItems parts(reservation.at("core_specializations")); parts.next(part);) {
+    const std::optional<Json> parts = at_path(reservation, "core_specializations");
+    if (!parts) return;
+    for (const Json part : *parts) {
       add_pair("NodeName", text_at(part, "node"));
       add_pair("CoreIDs", text_at(part, "core"));
     }
@@ -245,8 +252,6 @@ class Translator {
     const auto value = [&](JobKey key) -> std::string& { return values[static_cast<int>(key)]; };
     for (std::size_t index = 0; index < job_keys_.size(); ++index)
       values[job_keys_[index]] = value_of(entry, kJobFields[index]);
-    for (const char* key : {"last_sched_evaluation", "submit_time"})
-      latest = std::max(latest, number_in(text_at(entry, key)).value_or(0));
     std::string& state = value(JobKey::JobState);
     state = holds(state, "COMPLETING") ? "COMPLETING" : std::string(before(state, ","));
     if (value(JobKey::ArrayJobId).empty()) value(JobKey::ArrayTaskId).clear();
@@ -263,41 +268,16 @@ class Translator {
     write_job(job, text);
   }
 
-  Seconds zone_;
+  Seconds zone_ = 0;
   std::vector<std::size_t> job_keys_;  // as kJobFields
 };
-
-// With the time of the document's last update in `latest` too.
-Translator translated(std::string_view document, JsonKind kind, Seconds zone) {
-  Translator translator(zone);
-  bool has_list = false;
-  Json entry;
-  JsonItems members(JsonView{document});
-  while (members.next_key()) {
-    if (members.key == kLists[static_cast<int>(kind)].first) {
-      has_list = true;
-      JsonItems entries = members.enter();
-      while (entries.next(entry)) translator.add(entry, kind);
-      members.leave(entries);
-      continue;
-    }
-    members.take_value();
-    if (members.key == "last_update")
-      translator.latest =
-          std::max(translator.latest, number_in(text_of(members.value)).value_or(0));
-  }
-  if (!has_list) throw BadJson{"its list is missing"};
-  if (!trim(members.rest()).empty()) throw BadJson{"more text follows it"};
-  return translator;
-}
 
 }  // namespace
 
 std::optional<JsonKind> json_kind(const TextFile& file) {
   const std::string_view document = document_in(file.bytes);
   // A queue can be hundreds of megabytes, and its first job is enough to tell it by.
-  constexpr std::size_t kOpening = 1 << 16;
-  const std::string_view opening = document.substr(0, kOpening);
+  const std::string_view opening = document.substr(0, 1 << 16);
   if (holds(opening, kLists[0].second) && holds(opening, "\"jobs\"")) return JsonKind::Jobs;
   if (holds(document, "\"last_backfill\"")) return JsonKind::Jobs;  // also of an empty queue
   for (std::size_t kind = 0; kind < std::size(kLists); ++kind) {
@@ -315,23 +295,16 @@ TextFile json_as_text(const TextFile& file, JsonKind kind, Seconds wall_clock) {
                       "save the whole output again, or save the text form");
   };
   try {
-    const std::string_view document = document_in(file.bytes);
-    // The zone is known only at the end, and a first guess spares a large queue a second reading.
-    constexpr std::size_t kTail = 4096;
-    const std::string_view tail =
-        document.substr(document.size() - std::min(document.size(), kTail));
-    const std::string_view update =
-        tail.substr(std::min(tail.find("\"last_update\""), tail.size()));
-    const std::string_view digits =
-        update.substr(std::min(update.find_first_of("123456789"), update.size()));
-    const Seconds guess = zone_of(wall_clock, number_in(before(digits, ",} \r\n")).value_or(0));
-    Translator translator = translated(document, kind, guess);
-    if (const Seconds zone = zone_of(wall_clock, translator.latest); zone != guess)
-      translator = translated(document, kind, zone);
+    simdjson::dom::parser parser;
+    const std::string_view text = document_in(file.bytes);
+    const Json document = parser.parse(text.data(), text.size());
+    Translator translator(document, wall_clock);
+    for (const Json entry : document[kLists[static_cast<int>(kind)].first])
+      translator.add(entry, kind);
     if (translator.text.empty() && kind == JsonKind::Jobs) translator.text = kNoJobs;
     return {file.path, file.name, std::move(translator.text)};
-  } catch (const BadJson& error) {
-    throw refuse(error.cause);
+  } catch (const simdjson::simdjson_error& error) {
+    throw refuse(before(error.what(), ":."));
   }
 }
 

@@ -164,6 +164,26 @@ TEST_CASE("JSON alone gives the same nodes, partitions and reservations") {
   CHECK(json.state.licenses.at(0).used == 2);
 }
 
+TEST_CASE("JSON names the cores of a reservation") {
+  Files files = sample("26.05", {kConfig, kNodes, kPartitions, "scontrol-show-reservation.json"});
+  replace(files.back().bytes, R"("core_count":32,"core_specializations":[])",
+          R"("core_count":4,"core_specializations":[{"node":"c05","core":"0-3"}])");
+  const std::vector<NodeShare> parts = read_cluster(files).state.reservations.at(1).parts;
+  REQUIRE(parts.size() == 1);
+  CHECK(parts[0].cpus == 4);
+}
+
+TEST_CASE("broken JSON is refused") {
+  Files files = sample("26.05", {kNodes, "scontrol-show-job.json"});
+  std::string& text = files.back().bytes;
+  SECTION("cut short") { text.resize(text.size() / 2); }
+  SECTION("nested without end") {
+    text.insert(1, R"("a":)" + std::string(100'000, '[') + std::string(100'000, ']') + ",");
+  }
+  SECTION("without a list") { text = R"({"jobs": 5, "job_state": 1})"; }
+  CHECK_THROWS_WITH(read_cluster(files), Contains("not what Slurm's --json prints"));
+}
+
 TEST_CASE("a paste of several commands reads as their files do") {
   const Files files = sample("22.05", {kJobs, kNodes, "squeue.txt", kPartitions, kConfig});
   std::string text = "\xEF\xBB\xBF";
