@@ -340,10 +340,12 @@ Origin origin_of_record(const Site& site, const std::string& kind, const std::st
     return site.partitions[site.find_partition(name)].origin;
   if (kind == "qos" && site.accounting.find_qos(name) != kNone)
     return site.accounting.qos[site.accounting.find_qos(name)].origin;
+  const bool is_user = kind == "user";
+  if (!is_user && kind != "account") return nullptr;
   for (const Association& row : site.accounting.associations) {
+    if (row.user.empty() == is_user || !name.starts_with(row.user)) continue;
     const std::string place = row.partition.empty() ? "" : " in " + row.partition;
-    if (kind == "account" ? row.user.empty() && row.account == name
-                          : kind == "user" && name == row.user + " in " + row.account + place)
+    if (is_user ? name == row.user + " in " + row.account + place : name == row.account)
       return row.origin;
   }
   return nullptr;
