@@ -195,9 +195,10 @@ class Benchmark:
         rows = []
         for name, site, other in ((slowest.name, slowest, self.examples()[0]),
                                   ("10,000 users", largest, self.generated(BASE))):
-            moments = [at for at in STOP_AFTER if at < 0.6 * check(site).wall] or [0.01]
             for words in (["check", site], ["diff", other, site]):
                 command = [PROGRAM, *words, "--fail-on", "never"]
+                whole = run(*command).wall
+                moments = [at for at in STOP_AFTER if at < 0.6 * whole] or [0.01]
                 runs = [(at, one) for at in moments
                         for one in (run(*command, "--timeout", at), run(*command, cap=at))]
                 delay = max(one.wall - at for at, one in runs)
