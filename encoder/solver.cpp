@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
 
@@ -51,6 +52,15 @@ struct Solver::State {
   std::vector<Z3_ast> wishes;
   int serial = 0;
   bool gave_up = false;
+  // Z3 is not left whole by an interrupt, so one reaches only a check, and nothing is freed after.
+  std::mutex mutex;
+  bool checking = false;
+  std::atomic<bool> interrupted = false;
+
+  void set_checking(bool value) {
+    const std::lock_guard lock(mutex);
+    checking = value;
+  }
 
   Z3_ast ast(const Term& term) const { return static_cast<Z3_ast>(term.ast(context)); }
 
@@ -84,6 +94,7 @@ struct Solver::State {
   }
 
   void close() {
+    if (interrupted) return;
     if (model != nullptr) Z3_model_dec_ref(context, std::exchange(model, nullptr));
     if (solver != nullptr) Z3_solver_dec_ref(context, std::exchange(solver, nullptr));
     required.clear();
@@ -103,8 +114,11 @@ struct Solver::State {
     stop_point();
     if (options.stopped && options.stopped()) return Answer::Undecided;
     open();
+    set_checking(true);
     const Z3_lbool answer = Z3_solver_check_assumptions(
         context, solver, static_cast<unsigned>(assumed.size()), assumed.data());
+    set_checking(false);
+    if (interrupted) throw Stopped{};
     stop_point();
     if (options.emit) emit(name, assumed, answer);
     if (answer == Z3_L_FALSE) return Answer::Impossible;
@@ -135,7 +149,7 @@ Solver::Solver(SolverOptions options) : state_(std::make_unique<State>()) {
 
 Solver::~Solver() {
   state_->close();
-  if (state_->context != nullptr) Z3_del_context(state_->context);
+  if (state_->context != nullptr && !state_->interrupted) Z3_del_context(state_->context);
 }
 
 Term Solver::boolean(const std::string& name) { return state_->variable(name, true); }
@@ -242,7 +256,10 @@ Count Solver::value(const Term& term) const {
 bool Solver::gave_up() const { return state_->gave_up; }
 
 void Solver::interrupt() {
-  if (state_->context != nullptr) Z3_interrupt(state_->context);
+  const std::lock_guard lock(state_->mutex);
+  if (!state_->checking) return;
+  state_->interrupted = true;
+  Z3_interrupt(state_->context);
 }
 
 }  // namespace sverify

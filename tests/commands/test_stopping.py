@@ -70,8 +70,10 @@ class Stopping(CommandTest):
                 process.send_signal(signal.SIGINT)
                 drain = subprocess.Popen(["cat", gate], stdout=subprocess.DEVNULL)
                 self.addCleanup(self.enterContext(drain).kill)
-                report = json.loads(process.communicate(timeout=120)[0])
-                self.assertEqual((process.returncode, report["interrupted"]), (3, True))
+                output, errors = process.communicate(timeout=120)
+                self.assertEqual(process.returncode, 3, errors)
+                report = json.loads(output)
+                self.assertTrue(report["interrupted"])
                 for result in report["results"]:
                     self.assertIn(result["verdict"], ("unknown", verdicts[result["property"]]))
                 found = {finding["id"] for finding in report["findings"]}
