@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/gres.h"
+
 namespace sverify {
 namespace {
 
 // Billing weights are fractions; that of memory is per megabyte.
 constexpr Count kWeightScale = 1 << 20;
-
-bool shares_a_gpu(const std::string& name) { return name == "shard" || name == "mps"; }
 
 // DEM-9: unless it is stacked with others under select/linear.
 bool takes_all_gres(const Demand& demand) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "model/gres.h"
+
 namespace sverify {
 namespace {
 
@@ -64,7 +66,7 @@ std::vector<Request> requests_for(const Site& site, const Submitter& who, const 
 // Slurm gives a job the shares of one GPU only, and the reference scheduler pools them.
 bool spans_gpus(const Demand& demand, const NodeClass& node) {
   return std::ranges::any_of(demand.gres, [&](const GresRequest& gres) {
-    return (gres.name == "shard" || gres.name == "mps") &&
+    return shares_a_gpu(gres.name) &&
            gres.count * node.gres_count("gpu") > node.gres_count(gres.name);
   });
 }

@@ -2,22 +2,13 @@
 #include <algorithm>
 
 #include "model/demand.h"
+#include "model/gres.h"
 #include "model/job_size.h"
 
 namespace sverify {
 namespace {
 
 using Per = MemoryDemand::Per;
-
-void add_gres(std::vector<GresRequest>& gres, const GresRequest& more) {
-  for (GresRequest& entry : gres) {
-    if (entry.name == more.name && entry.type == more.type) {
-      entry.count += more.count;
-      return;
-    }
-  }
-  gres.push_back(more);
-}
 
 bool only_filters(const NodeClass& node, const GresRequest& wanted) {
   return std::any_of(node.gres.begin(), node.gres.end(), [&](const Gres& entry) {
@@ -34,16 +25,15 @@ bool has_gres(const NodeClass& node, const std::vector<GresRequest>& wanted) {
 // A whole node comes with every GRES but those flagged `explicit`, and those that share a GPU.
 std::vector<GresRequest> whole_node_gres(const NodeClass& node,
                                          const std::vector<GresRequest>& wanted) {
-  const auto is_shared = [](const std::string& name) { return name == "shard" || name == "mps"; };
   const bool shares_gpus = std::any_of(wanted.begin(), wanted.end(), [&](const GresRequest& entry) {
-    return is_shared(entry.name);
+    return shares_a_gpu(entry.name);
   });
   std::vector<GresRequest> taken;
   for (const Gres& entry : node.gres) {
     const bool asked = std::any_of(wanted.begin(), wanted.end(),
                                    [&](const GresRequest& one) { return one.name == entry.name; });
     const bool on_request =
-        entry.is_explicit || is_shared(entry.name) || (shares_gpus && entry.name == "gpu");
+        entry.is_explicit || shares_a_gpu(entry.name) || (shares_gpus && entry.name == "gpu");
     if (entry.no_consume || entry.count == 0 || (on_request && !asked)) continue;
     add_gres(taken, {entry.name, entry.type, entry.count});
   }

@@ -2,23 +2,19 @@
 
 #include <algorithm>
 
+#include "model/gres.h"
+
 namespace sverify {
 namespace {
 
-void add_gres(std::vector<GresRequest>& gres, const GresRequest& more) {
-  if (more.count == 0) return;
-  for (GresRequest& entry : gres) {
-    if (entry.name != more.name || entry.type != more.type) continue;
-    entry.count += more.count;
-    return;
-  }
-  gres.push_back(more);
+void add_held(std::vector<GresRequest>& gres, const GresRequest& more) {
+  if (more.count != 0) add_gres(gres, more);
 }
 
 void add(NodeShare& total, const NodeShare& more) {
   total.cpus += more.cpus;
   total.memory += more.memory;
-  for (const GresRequest& entry : more.gres) add_gres(total.gres, entry);
+  for (const GresRequest& entry : more.gres) add_held(total.gres, entry);
 }
 
 // Takes from `left` as much of `wanted` as it has, and gives that. Either may lack types.
@@ -32,7 +28,7 @@ NodeShare take(NodeShare& left, const NodeShare& wanted) {
       const bool same = entry.type.empty() || request.type.empty() || entry.type == request.type;
       if (entry.name != request.name || !same) continue;
       const Count count = std::min(entry.count, request.count);
-      add_gres(taken.gres, {entry.name, entry.type.empty() ? request.type : entry.type, count});
+      add_held(taken.gres, {entry.name, entry.type.empty() ? request.type : entry.type, count});
       entry.count -= count;
       request.count -= count;
     }
@@ -55,7 +51,7 @@ NodeUse node_use(const Cluster& cluster) {
   for (NodeId id = 0; id < count; ++id) {
     const LiveNode& node = state.nodes[id];
     left.push_back({id, node.cpus, node.memory, {}});
-    for (const GresRequest& entry : node.gres) add_gres(left.back().gres, entry);
+    for (const GresRequest& entry : node.gres) add_held(left.back().gres, entry);
   }
   use.by_node = left;
 
@@ -90,9 +86,7 @@ NodeUse node_use(const Cluster& cluster) {
   for (NodeShare& rest : left) {
     // A node may count a shared GPU as full, and its jobs know better (DEM-10).
     if (complete) {
-      std::erase_if(rest.gres, [](const GresRequest& entry) {
-        return entry.name == "shard" || entry.name == "mps";
-      });
+      std::erase_if(rest.gres, [](const GresRequest& entry) { return shares_a_gpu(entry.name); });
     }
     if (complete && last_estimate[rest.node] != nullptr) {
       add(*last_estimate[rest.node], rest);

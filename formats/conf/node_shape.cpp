@@ -7,6 +7,7 @@
 
 #include "formats/conf/shared_keys.h"
 #include "formats/conf/values.h"
+#include "model/gres.h"
 #include "model/hostlist.h"
 
 namespace sverify::conf {
@@ -175,7 +176,7 @@ Count devices_on(const Statement& line, Problems& problems) {
   if (!devices) {
     problems.error(*count, quote(*count) + " is not a count of at most 4T",
                    "write digits, with K, M or G if need be");
-  } else if (files != nullptr && *devices != listed && name != "shard" && name != "mps") {
+  } else if (files != nullptr && *devices != listed && !shares_a_gpu(name)) {
     problems.warn(*count,
                   fmt::format("slurmd refuses {}, since {} names {} files", quote(*count),
                               files->key, listed),

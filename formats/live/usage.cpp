@@ -9,6 +9,7 @@
 #include "formats/live/records.h"
 #include "formats/strings.h"
 #include "formats/trace/flag_values.h"
+#include "model/gres.h"
 
 namespace sverify::live {
 namespace {
@@ -38,7 +39,7 @@ void read_shared_gpus(std::string_view used, const NodeClass& shape, LiveNode& n
     const std::string_view item = take_item(used);
     const std::string name(before(item, ":"));
     if (name == "gpu") node.keeps_shared_gpus = holds(item, "(IDX:");
-    if ((name != "shard" && name != "mps") || !holds(item, "(IDX:") || holds(item, "N/A")) continue;
+    if (!shares_a_gpu(name) || !holds(item, "(IDX:") || holds(item, "N/A")) continue;
     std::erase_if(node.gres, [&](const GresRequest& entry) { return entry.name == name; });
     const Count each = shape.gres_count(name) / std::max<Count>(shape.gres_count("gpu"), 1);
     node.gres.push_back({name, "", each * std::ssize(node.shared_gpus)});

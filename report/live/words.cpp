@@ -8,6 +8,7 @@
 
 #include "formats/conf/case_files.h"
 #include "model/duration.h"
+#include "model/gres.h"
 #include "report/timeline.h"
 #include "scheduler/live/plan_depth.h"
 
@@ -266,7 +267,7 @@ std::vector<std::string> unknowns_of(const Cluster& cluster, const LiveJob* job)
   }
   const auto shares_unnamed_gpus = [](const LiveNode& node) {
     return node.shared_gpus.empty() && std::ranges::any_of(node.gres, [](const GresRequest& one) {
-             return one.name == "shard" || one.name == "mps";
+             return shares_a_gpu(one.name);
            });
   };
   if (std::ranges::any_of(cluster.state.nodes, shares_unnamed_gpus)) {

@@ -5,12 +5,13 @@
 #include <set>
 #include <utility>
 
+#include "model/gres.h"
 #include "model/job_size.h"
 
 namespace sverify {
 namespace {
 
-bool is_part(const GresRequest& gres) { return gres.name == "shard" || gres.name == "mps"; }
+bool is_part(const GresRequest& gres) { return shares_a_gpu(gres.name); }
 
 // A snapshot shows only a node's total, so its GPUs are taken to be split alike.
 Count parts_of_a_gpu(const NodeClass& node, const std::string& name) {
@@ -36,14 +37,6 @@ std::string type_of_gpu(const NodeClass& node, Count index) {
     index -= device.count;
   }
   return {};
-}
-
-void add(NodeShare& share, const GresRequest& more) {
-  const auto same = std::ranges::find_if(share.gres, [&](const GresRequest& entry) {
-    return entry.name == more.name && entry.type == more.type;
-  });
-  if (same == share.gres.end()) return share.gres.push_back(more);
-  same->count += more.count;
 }
 
 struct Tenant {
@@ -83,8 +76,8 @@ void hold_on_node(const NodeClass& node, const LiveNode& live, const std::vector
   const Count unnamed = gpus.empty() ? std::min(ceil_div(parts, each), most) : 0;
   const auto hold = [&](const Tenant& last, const GresRequest& whole) {
     if (!live.keeps_shared_gpus) return;
-    add(*last.share, whole);
-    add(total, whole);
+    add_gres(last.share->gres, whole);
+    add_gres(total.gres, whole);
   };
   const std::string type = type_of_gpu(node, 0);
   const bool one_type = node.gres_count("gpu", type) == node.gres_count("gpu");
