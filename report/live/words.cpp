@@ -201,11 +201,15 @@ std::string start_text(const Cluster& cluster, const JobAnswer& answer) {
 
 std::string passing_text(const Cluster& cluster, const Passing& passing) {
   const std::string rules = passing.causes.empty() ? "" : " (" + join(passing.causes, ", ") + ")";
+  NameList assumed;
+  for (const std::string& text : passing.assumptions)
+    assumed.push_back(text.substr(0, text.find(':')));
   switch (passing.verdict) {
     case Passing::Verdict::No:
       return fmt::format(
-          "jobs that rank below it cannot keep it waiting once it is first in line (proved, on the "
-          "assumptions in --format json); jobs of higher priority still go first{}",
+          "jobs that rank below it cannot keep it waiting once it is first in line (proved; "
+          "assumes {}); jobs of higher priority still go first{}",
+          join(assumed, ", "),
           passing.own_limit
               ? fmt::format(", and its user's own can hold it back by filling {}",
                             limit_name(passing.own_limit->kind, passing.own_limit->qos != kNone))

@@ -214,6 +214,9 @@ class RealSlurm(WhyTest):
         self.assertIn("own-jobs", passed["causes"])
         self.assertEqual(alone["verdict"], "no")
         self.assertIn("its user's own can hold it back by filling MaxJobs", alone["message"])
+        self.assertTrue(alone["assumptions"])
+        for assumption in alone["assumptions"]:
+            self.assertIn(assumption.partition(":")[0], self.sverify("why", 4, snapshot).stdout)
 
     def test_dependencies_deadlines_and_maintenance(self):
         snapshot, run = self.stopped("""
