@@ -16,7 +16,7 @@
 namespace sverify::live {
 namespace {
 
-// A large queue is hundreds of megabytes, which nlohmann-json takes half a minute to read.
+// A large queue is hundreds of megabytes, for which nlohmann-json is too slow.
 using Json = simdjson::dom::element;
 
 // Other than as text, a zero stands for unset.
